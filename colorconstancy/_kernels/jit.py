@@ -1,0 +1,38 @@
+"""Compile settings shared by every kernel."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit, types
+from numba.extending import overload
+
+# Reordering sums lets loops vectorise. Full fastmath would also compile NaN checks away.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function on its first call, and keep the result on disk if possible."""
+    try:
+        return njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder is writable.
+        return njit(**_OPTIONS)(function)
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function into the kernels that call it."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def unless_none(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Do `inline`, but give None for a first argument of None, as decided at compile time."""
+
+    @overload(function, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        return (lambda *_: None) if arguments[0] is types.none else function
+
+    return function
