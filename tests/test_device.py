@@ -1,0 +1,128 @@
+"""The torch twins, against numba. Gradients route a CPU tensor to them too."""
+
+import numpy as np
+import pytest
+import torch
+from scenes import FAMILY, LIGHT, error, scene, to_srgb, to_uint16
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import colorconstancy as cc
+
+ON_DEVICE = [*FAMILY, ("fc4", {})]
+
+
+@pytest.fixture(params=["cpu", "cuda", "mps"])
+def device(request):
+    if not getattr(torch, request.param).is_available():
+        pytest.skip(f"there is no {request.param} device")
+    return request.param
+
+
+def send(array, device):
+    return torch.tensor(array, dtype=torch.float32, device=device, requires_grad=device == "cpu")
+
+
+def awkward_batch():
+    batch = np.array([scene(seed=seed) for seed in range(4)], np.float32)
+    batch[0, 5:15, 5:15] = 1
+    batch[1, 20:30, 8:19] = 0
+    batch[2] *= 4000
+    batch[2, 30:40, 30:40, 1] = 4095
+    batch[3, 3, 4, 0] = np.nan
+    return batch
+
+
+MASKS = np.ones((4, 48, 60), bool)
+MASKS[1, :9] = MASKS[2, :, 50:] = MASKS[3, 20:25, 20:25] = False
+
+
+@pytest.mark.parametrize(("method", "options"), [*ON_DEVICE, ("pca", {})], ids=str)
+@pytest.mark.parametrize(
+    "description",
+    [
+        {},
+        {"mask": MASKS, "black_level": (0.01, 0.02, 0), "channel_order": "bgr"},
+        {"encoding": "srgb", "white_level": 4000},
+    ],
+    ids=["plain", "masked", "encoded"],
+)
+def test_estimates_match_numba(device, method, options, description):
+    batch = awkward_batch()
+    lights = cc.estimate_illuminant(send(batch, device), method, **options, **description)
+    assert (lights.device.type, lights.dtype) == (device, torch.float32)
+    expected = cc.estimate_illuminant(batch, method, **options, **description)
+    assert error(lights, expected).max() < (0.05 if method == "fc4" and device != "cpu" else 0.003)
+
+
+@pytest.mark.parametrize("light", [LIGHT, [1, 0.6, 0.3], [1, 1, 1]], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"clip": False},
+        {"adaptation": "cat16", "strength": 0.7, "normalization": "max"},
+        {"encoding": "srgb", "white_level": 4095, "black_level": 0.01},
+    ],
+    ids=str,
+)
+def test_applying_matches_numba(device, light, options):
+    batch = awkward_batch()
+    batch = np.concatenate([batch, batch[..., :1]], axis=-1)
+    balanced = cc.apply_white_balance(send(batch, device), light, **options)
+    assert balanced.device.type == device
+    expected = cc.apply_white_balance(batch, light, **options)
+    scale = np.nanmax(batch, (1, 2, 3), keepdims=True)
+    np.testing.assert_allclose(balanced.numpy(force=True) / scale, expected / scale, atol=1e-5)
+
+
+@pytest.mark.parametrize("store", [to_srgb, to_uint16])
+def test_integers_match_numba(device, store, monkeypatch):
+    image = store((scene() * 2).clip(0, 1))
+    expected = cc.white_balance(image, "gray_world").astype(int)
+    monkeypatch.setattr("colorconstancy._image._unwrap", lambda tensor: tensor)
+    balanced = cc.white_balance(torch.from_numpy(image).to(device), "gray_world")
+    assert abs(balanced.numpy(force=True) - expected).max() <= 1
+
+
+class HostReads(TorchDispatchMode):
+    """Count the operations that would make a GPU hand values to the host."""
+
+    count = 0
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        names = ("_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equal")
+        self.count += operation.overloadpacket.__name__ in names
+        return operation(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize(("method", "options"), ON_DEVICE, ids=str)
+def test_only_one_flag_leaves_the_device(device, method, options, monkeypatch):
+    batch, masks = send(awkward_batch(), device), torch.tensor(MASKS, device=device)
+    cc.white_balance(batch, method, **options)  # Loads the weights.
+    for escape in ("numpy", "tolist", "cpu"):
+        monkeypatch.setattr(torch.Tensor, escape, None)
+    with HostReads() as reads:
+        cc.white_balance(batch, method, mask=masks, **options)
+    assert reads.count == 1
+
+
+@pytest.mark.parametrize(("method", "options"), ON_DEVICE, ids=str)
+def test_gradients_are_finite(method, options):
+    batch = send(np.nan_to_num(awkward_batch()), "cpu")
+    cc.white_balance(batch, method, **options).square().sum().backward()
+    assert batch.grad.isfinite().all()
+    assert batch.grad.any()
+
+
+def test_empty_frames_on_a_device(device):
+    batch = send(np.array([scene(), scene() * 0]), device)
+    with pytest.raises(ValueError, match="Image 1 of the batch has no usable pixel"):
+        cc.estimate_illuminant(batch, "gray_edge")
+    assert error(cc.estimate_illuminant(batch, on_empty="neutral")[1], [1, 1, 1]) == 0
+
+
+def test_an_array_can_use_a_device(device):
+    image = scene()
+    light = cc.estimate_illuminant(image, device=device)
+    assert light.dtype == np.float64
+    assert error(light, cc.estimate_illuminant(image)) < 0.05
