@@ -1,0 +1,71 @@
+"""Shrink images to what a network reads: linear RGB, with zeros where pixels are left out."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import avg_pool2d
+
+from .._arrays import Array, ArrayOrTensor
+from .._device import DeviceBatch
+from .._frame import Frame, map_frames
+from .._image import Image
+from .._kernels.planes import cell_means
+
+Size = tuple[int, int]
+
+
+def thumbnails(image: Image, size: Size, samples: int) -> Tensor:
+    """Return (N, 3, *size) thumbnails of the masks' bounding boxes, on the image's device.
+
+    Each pixel is the mean of the usable ones among `samples` x `samples` points of its cell, so
+    the cost does not grow with the image.
+    """
+    if image.on_device:
+        batch = _on_device(DeviceBatch(image), size, samples)
+    else:
+        shrunk = map_frames(image, lambda frame: _on_host(frame, size, samples))
+        batch = torch.from_numpy(np.array(shrunk, np.float32).reshape(-1, 3, *size))
+    return batch.flip(1) if image.channel_order == "bgr" else batch
+
+
+def _spread(start: ArrayOrTensor, length: ArrayOrTensor, steps: ArrayOrTensor) -> ArrayOrTensor:
+    """Return the centres of as many equal parts of a span as there are steps 0, 1, 2..."""
+    return start + (2 * steps + 1) * length // (2 * len(steps))
+
+
+def _on_host(frame: Frame, size: Size, samples: int) -> Array:
+    counts = [np.arange(side * samples) for side in size]
+    spans = [(0, frame.height), (0, frame.width)]
+    if frame.mask is not None:
+        lines = [np.flatnonzero(frame.mask.any(axis)) for axis in (1, 0)]
+        if not lines[0].size:
+            return np.zeros((3, *size))
+        spans = [(line[0], line[-1] + 1 - line[0]) for line in lines]
+    rows, columns = (_spread(*span, steps) for span, steps in zip(spans, counts, strict=True))
+    means = cell_means(frame.sample(rows, columns), samples, samples)
+    if not means.any():
+        # The grid can miss a few scattered pixels: aim it at the rows and columns that have any.
+        bands = frame.map_planes(lambda p: (p.any((0, 2)), p.any((0, 1))), frame.bands())
+        in_rows, in_columns = zip(*bands, strict=True)
+        lines = [np.flatnonzero(np.concatenate(in_rows)), np.flatnonzero(np.any(in_columns, 0))]
+        if lines[0].size:
+            rows = lines[0][_spread(0, lines[0].size, counts[0])]
+            lit = np.flatnonzero(frame.sample(rows, lines[1]).any((0, 1)))
+            columns = lines[1][lit[_spread(0, lit.size, counts[1])]]
+            means = cell_means(frame.sample(rows, columns), samples, samples)
+    return np.asarray(means)
+
+
+def _on_device(batch: DeviceBatch, size: Size, samples: int) -> Tensor:
+    planes, mask = batch.planes(), batch.image.mask
+    for axis, side in zip((2, 3), size, strict=True):
+        start, length = 0, planes.shape[axis]
+        if mask is not None:
+            lines = mask.reshape(-1, 1, *mask.shape[-2:]).any(5 - axis).to(torch.uint8)
+            start = lines.argmax(-1)
+            length = length - lines.flip(-1).argmax(-1) - start
+        picks = _spread(start, length, torch.arange(side * samples, device=planes.device))
+        picks = picks.view(-1, 1, side * samples).unsqueeze(5 - axis)
+        planes = planes.take_along_dim(picks, axis)
+    used = avg_pool2d((planes.sum(1, keepdim=True) > 0).to(planes.dtype), samples)
+    return (avg_pool2d(planes, samples) / used.clamp_min(1 / samples**2)).float()

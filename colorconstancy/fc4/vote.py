@@ -1,0 +1,103 @@
+"""The chroma vote: histograms of log-chroma, scored by a small network."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+BINS = 24
+BIN_WIDTH = 0.04
+
+
+def log_chroma(log_rgb: Tensor) -> Tensor:
+    """Turn log RGB along axis 1 into (log R/G, log B/G)."""
+    return log_rgb[:, ::2] - log_rgb[:, 1:2]
+
+
+def from_log_chroma(chroma: Tensor) -> Tensor:
+    """Turn (log R/G, log B/G) along axis 1 into unit-length RGB."""
+    red, blue = chroma.exp().unbind(1)
+    return nn.functional.normalize(torch.stack([red, torch.ones_like(red), blue], 1), dim=1)
+
+
+def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
+    """Bin (N, 2, H, W) chroma once for each plane of (N, K, H, W) weights.
+
+    A pixel is shared among its four nearest bins, so the result is continuous in the image.
+    """
+    side = BINS + 3  # The rim catches colours out of range.
+    position = (chroma.flatten(2) / BIN_WIDTH + (BINS + 1) / 2).clamp(0, BINS + 1)
+    corner = position.floor()
+    down, right = (position - corner).split(1, dim=1)
+    weights = weights.flatten(2)
+    weights = weights / weights.sum(2, keepdim=True).clamp_min(1e-6)
+    lower = weights * down
+    rows = torch.stack([weights - lower, lower], 1)
+    shares = torch.stack([rows - rows * right[:, None], rows * right[:, None]], 1).flatten(1, 3)
+    index = (corner[:, :1] * side + corner[:, 1:]).long().expand_as(shares)
+    counts = shares.new_zeros(*shares.shape[:2], side * side).scatter_add(2, index, shares)
+    own, below, beside, diagonal = counts.view(len(counts), 4, -1, side, side).unbind(1)
+    here, before = slice(1, BINS + 1), slice(0, BINS)
+    return (
+        own[..., here, here]
+        + below[..., before, here]
+        + beside[..., here, before]
+        + diagonal[..., before, before]
+    )
+
+
+def edges(image: Tensor, weight: Tensor) -> Tensor:
+    """Sum each pixel's absolute differences from those of its four neighbours that count."""
+    down = image.diff(dim=2).abs() * (weight[:, :, 1:] * weight[:, :, :-1])
+    across = image.diff(dim=3).abs() * (weight[..., 1:] * weight[..., :-1])
+    down, across = pad(down, (0, 0, 1, 1)), pad(across, (1, 1))
+    return down[:, :, 1:] + down[:, :, :-1] + across[..., 1:] + across[..., :-1]
+
+
+def convolution(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:
+    """Return a 3x3 convolution with batch normalisation and ReLU."""
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Vote(nn.Module):
+    """Score a grid of candidate illuminants around a first estimate, and take their mean."""
+
+    offsets: Tensor
+
+    def __init__(self, width: int, context: int) -> None:
+        super().__init__()
+        self.first = convolution(6, width)
+        self.context = nn.Linear(context, width)
+        self.coarse = nn.Sequential(
+            convolution(width, 2 * width, stride=2),
+            convolution(2 * width, 2 * width, dilation=2),
+            convolution(2 * width, 2 * width),
+            nn.Conv2d(2 * width, width, 1),
+            nn.Upsample(scale_factor=2),
+        )
+        self.last = convolution(width, width)
+        self.score = nn.Conv2d(width, 1, 1, bias=False)
+        nn.init.zeros_(self.score.weight)
+        steps = (torch.arange(BINS) - (BINS - 1) / 2) * BIN_WIDTH
+        offsets = torch.stack(torch.meshgrid(steps, steps, indexing="ij"))
+        self.register_buffer("offsets", offsets, persistent=False)
+
+    def forward(
+        self, counts: Tensor, centre: Tensor, context: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the winning log-chroma, the vote's spread, and the features that backed it."""
+        candidates = centre[..., None, None] + self.offsets
+        planes = torch.cat([(counts + 1e-5).sqrt() * 8, candidates], 1)
+        features = self.first(planes.contiguous(memory_format=torch.channels_last))
+        features = features + self.context(context)[..., None, None]
+        features = self.last(features + self.coarse(features))
+        prior = -self.offsets.square().sum(0) / (2 * 0.15**2)
+        share = (self.score(features).float() + prior).flatten(2).softmax(2)
+        share = share.unflatten(2, (BINS, BINS))
+        shift = (share * self.offsets).sum((2, 3))
+        spread = (share * (self.offsets - shift[..., None, None]).square()).sum((2, 3))
+        backing = (share.to(features.dtype) * features).sum((2, 3))
+        return centre + shift, (spread + 1e-5).sqrt(), backing

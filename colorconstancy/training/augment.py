@@ -1,0 +1,103 @@
+"""Turn labelled raw thumbnails into varied raw frames, as other cameras would see them."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import grid_sample
+
+
+def uniform(low: float, high: float, like: Tensor) -> Tensor:
+    """Draw one (N, 1, 1, 1) number for each image of a batch."""
+    return like.new_empty(len(like), 1, 1, 1).uniform_(low, high)
+
+
+def chance(probability: float, like: Tensor) -> Tensor:
+    """Pick each image of a batch with a probability."""
+    return uniform(0, 1, like) < probability
+
+
+def mix(matrices: Tensor, images: Tensor) -> Tensor:
+    """Multiply the pixels of each image by its 3x3 matrix."""
+    return (matrices @ images.flatten(2)).view_as(images).clamp_min(0)
+
+
+def jitter(spread: float, like: Tensor) -> Tensor:
+    """Draw (N, 3, 3) matrices whose rows sum to 0: adding one to a matrix leaves white alone."""
+    noise = spread * like.new_empty(len(like), 3, 3).normal_()
+    return noise - torch.diag_embed(noise.sum(2))
+
+
+def gains(spread: float, like: Tensor) -> Tensor:
+    """Draw (N, 3, 1, 1) log-normal channel gains."""
+    return like.new_empty(len(like), 3, 1, 1).log_normal_(0, spread)
+
+
+def crop(images: Tensor, size: int, smallest: float) -> Tensor:
+    """Cut a turned and mirrored square from each image, of at least `smallest` times its side."""
+    side = uniform(math.log(smallest), 0, images).exp()
+    quarters = uniform(0, 4, images).floor()
+    angle = quarters * math.pi / 2 + uniform(-0.3, 0.3, images) * chance(0.5, images)
+    steps = (torch.arange(size, device=images.device) * 2 + 1) / size - 1
+    x = steps[:, None] * side * torch.where(chance(0.5, images), -1, 1)
+    y = steps[:, None, None] * side
+    grid = torch.cat(
+        [
+            x * angle.cos() - y * angle.sin() + (1 - side) * uniform(-1, 1, images),
+            x * angle.sin() + y * angle.cos() + (1 - side) * uniform(-1, 1, images),
+        ],
+        dim=3,
+    )
+    # Thumbnails are point samples, while a large image is averaged down: learn both.
+    half = len(images) // 2
+    return torch.cat(
+        [
+            grid_sample(images[:half], grid[:half], "nearest", align_corners=False),
+            grid_sample(images[half:], grid[half:], "bilinear", align_corners=False),
+        ]
+    )
+
+
+def other_camera(
+    scenes: Tensor, lights: Tensor, mixing: float, relighting: float
+) -> tuple[Tensor, Tensor]:
+    """Return white-balanced scenes as raw frames of a camera like their own, and their lights."""
+    identity = torch.eye(3, device=scenes.device)
+    oddness = torch.where(chance(0.1, scenes), 3, 1)  # A few cameras are far from all others.
+    lights = lights * gains(relighting, scenes) ** oddness
+    return mix(identity + jitter(mixing, scenes), scenes) * lights, lights
+
+
+def _disc(like: Tensor, radius: Tensor, wander: float) -> Tensor:
+    """Return (N, 1, H, W) distances from a point near the centre, in units of `radius`."""
+    steps = torch.linspace(-1, 1, like.shape[-1], device=like.device)
+    x, y = (axis - uniform(-wander, wander, like) for axis in (steps, steps[:, None]))
+    return (x * x + y * y).sqrt() / radius
+
+
+def vignette(images: Tensor, probability: float) -> Tensor:
+    """Show some images as a disc on near-black, as a microscope or a dermatoscope does."""
+    outside = (_disc(images, uniform(0.5, 1.1, images), 0.1) > 1) & chance(probability, images)
+    black = images.mean((1, 2, 3), keepdim=True) * uniform(0, 0.35, images).square()
+    return torch.where(outside, black * gains(0.2, images), images)
+
+
+def paint(scenes: Tensor, probability: float) -> Tensor:
+    """Put a large object into some white-balanced scenes: skin or wood, or of any colour."""
+    warm = scenes.new_tensor([1.45, 1, 0.68])[:, None, None] ** uniform(0.5, 1.8, scenes)
+    colour = torch.where(chance(0.5, scenes), warm * gains(0.05, scenes), gains(0.6, scenes))
+    shading = scenes.mean(1, keepdim=True)
+    # The scene's own shading roughens the outline.
+    relief = (shading / shading.mean((2, 3), keepdim=True).clamp_min(1e-9)).clamp(0.2, 3).log()
+    inside = _disc(scenes, uniform(0.4, 1.1, scenes), 0.6) + relief * uniform(-0.3, 0.3, scenes) < 1
+    surface = scenes.lerp(shading, 0.7) * colour / colour.mean(1, keepdim=True)
+    return torch.where(inside & chance(probability, scenes), surface, scenes)
+
+
+def drain(scenes: Tensor, probability: float) -> tuple[Tensor, Tensor]:
+    """Make some white-balanced scenes colourless, as charts and documents are, and say which."""
+    picked = chance(probability, scenes)
+    shading = scenes.mean(1, keepdim=True)
+    grain = torch.rand_like(shading) ** uniform(-1, 1, scenes).relu()
+    grain = grain * (torch.randn_like(scenes) * uniform(0, 0.025, scenes)).exp()
+    return torch.where(picked, shading ** uniform(0, 1.5, scenes) * grain, scenes), picked
