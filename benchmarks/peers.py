@@ -103,7 +103,7 @@ def grayness_index(image):
 
 def squeezenet():
     """Return the paper's inference: its network on the image at half scale, in plain PyTorch."""
-    network = cc.fc4.SqueezeNetFC4().eval()
+    network = cc.fc4.PaperFC4().eval()
 
     @torch.inference_mode()
     def estimate(image):

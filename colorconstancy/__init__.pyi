@@ -1,4 +1,17 @@
-from . import color, datasets, fc4, metrics, statistical, training
+from . import (
+    color,
+    datasets,
+    fc4,
+    io,
+    metrics,
+    nn,
+    statistical,
+    training,
+    transforms,
+    video,
+    viz,
+    xphoto,
+)
 from ._threads import get_num_threads, set_num_threads
 from ._vetting import EmptyImageError
 from .balance import apply_white_balance, white_balance
@@ -15,9 +28,15 @@ __all__ = [
     "estimate_illuminant",
     "fc4",
     "get_num_threads",
+    "io",
     "metrics",
+    "nn",
     "set_num_threads",
     "statistical",
     "training",
+    "transforms",
+    "video",
+    "viz",
     "white_balance",
+    "xphoto",
 ]

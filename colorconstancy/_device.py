@@ -29,7 +29,7 @@ class DeviceBatch:
         self.tops = torch.where(self.keep, self.colours.detach().amax(1, keepdim=True), 0)
         self.peak: Tensor = self.tops.amax((2, 3), keepdim=True).clamp_min(0)
         """(N, 1, 1, 1) highest value."""
-        if image.assumes_unit_range and len(pixels):
+        if image.assumes_unit_range and pixels.shape[0]:
             image.check_range(float(self.peak.max()))
 
     @cached_property

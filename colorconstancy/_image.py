@@ -23,6 +23,11 @@ class Description(TypedDict, total=False):
     channel_axis: int
 
 
+def take_description(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove and return those of some options that describe an image."""
+    return {name: options.pop(name) for name in Description.__annotations__.keys() & options}
+
+
 @dataclass(slots=True)
 class Image:
     """A validated image or batch."""

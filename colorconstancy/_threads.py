@@ -3,8 +3,9 @@
 import multiprocessing
 import operator
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -83,3 +84,19 @@ def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def stream_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Generator[Result, None, None]:
+    """Yield ``work(job)`` in order, from threads that run only a few jobs ahead of the caller."""
+    threads = get_num_threads()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="colorconstancy-stream")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,13 +1,13 @@
 """The table of methods, and the call that picks one by name."""
 
 import inspect
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from . import fc4, statistical
 from ._arrays import ArrayOrTensor
+from ._names import canonical
 from ._vetting import OnEmpty, Options
 from .color import ChannelOrder
 
@@ -21,28 +21,40 @@ _METHODS: dict[str, Callable[..., ArrayOrTensor]] = {
     "bright_pixels": statistical.bright_pixels,
     "pca": statistical.pca,
     "grayness_index": statistical.grayness_index,
+    "corrected_moments": fc4.corrected_moments,
+    "ffcc": fc4.ffcc,
 }
+_NEED_FITTING = ("corrected_moments", "ffcc")
+_NOT_FOR_ANALYSIS = ("patches", "patch_pooling", "fallback", "min_confidence")
 
 
 def available_methods() -> list[str]:
-    """Return the names that `estimate_illuminant` takes.
+    """Return the names of the methods that need nothing but an image.
+
+    `estimate_illuminant` also takes ``"corrected_moments"`` and ``"ffcc"``, with weights that you
+    have fitted to a camera.
 
     Examples
     --------
     >>> cc.available_methods()[:3]
     ['fc4', 'gray_world', 'white_patch']
     """
-    return list(_METHODS)
+    return [name for name in _METHODS if name not in _NEED_FITTING]
 
 
 @lru_cache(maxsize=128)
 def _look_up(method: str) -> tuple[str, list[str]]:
     """Return a method's name as the table spells it, and its own options."""
-    name = re.sub(r"[-_\s]+", "_", method.strip().lower()).replace("grey", "gray")
+    name = canonical(method)
     if name not in _METHODS:
         raise ValueError(f"Unknown method {method!r}; the methods are {', '.join(_METHODS)}.")
     parameters = inspect.signature(_METHODS[name]).parameters.values()
     return name, [option.name for option in parameters if option.kind is option.KEYWORD_ONLY]
+
+
+def own_options(method: str) -> list[str]:
+    """Return the options that a method takes beyond those of every method."""
+    return _look_up(method)[1]
 
 
 def find_method(method: str, options: dict[str, Any]) -> Callable[..., ArrayOrTensor]:
@@ -57,6 +69,17 @@ def find_method(method: str, options: dict[str, Any]) -> Callable[..., ArrayOrTe
                 f"every method takes {', '.join(Options.__annotations__)}."
             )
     return _METHODS[name]
+
+
+def estimate_with_confidence(
+    image: Any, method: str, **options: Any
+) -> tuple[ArrayOrTensor, float | None]:
+    """Return one image's illuminant, and FC4's confidence or None for another method."""
+    estimate = find_method(method, options)
+    if estimate is not fc4.estimate or options.keys() & _NOT_FOR_ANALYSIS:
+        return estimate(image, **options), None
+    analysis = fc4.analyze(image, **options)
+    return analysis.illuminant, float(analysis.confidence)
 
 
 def estimate_illuminant(

@@ -1,7 +1,14 @@
 """Synthetic images that several test files use."""
 
+import os
+import subprocess
+import sys
+import textwrap
+
+import cv2
 import numpy as np
 from scipy import ndimage
+from skimage import color
 
 import colorconstancy as cc
 
@@ -40,3 +47,30 @@ def to_srgb(linear):
 
 def to_uint16(linear, white=65535):
     return np.rint(linear * white).astype(np.uint16)
+
+
+def labelled_folder(folder, count, seed=0):
+    """Write reddish scenes, which mislead Gray-World, under lights along a line."""
+    folder.mkdir(exist_ok=True)
+    rng, lines = np.random.default_rng(seed), ["image,r,g,b,camera,fold"]
+    for number in range(count):
+        light = np.exp(rng.uniform(-0.3, 0.3) * np.array([1, 0, -1])) * [0.5, 1, 0.6]
+        pixels = to_uint16(scene(64, 64, seed * 1000 + number, light * [1.2, 0.9, 0.8]))
+        cv2.imwrite(str(folder / f"{number}.png"), pixels[..., ::-1])
+        cells = f"{number}.png", *light.round(6), "AB"[number % 2], number % 3 + 1
+        lines.append(",".join(map(str, cells)))
+    (folder / "labels.csv").write_text("\n".join(lines) + "\n")
+    return folder / "labels.csv"
+
+
+def colour_difference(first, second):
+    """Return the mean CIEDE2000 between two sRGB pictures."""
+    return color.deltaE_ciede2000(color.rgb2lab(first), color.rgb2lab(second)).mean()
+
+
+def python(code, **environment):
+    """Run code in a new process, and return what it prints."""
+    command, env = [sys.executable, "-c", textwrap.dedent(code)], os.environ | environment
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()

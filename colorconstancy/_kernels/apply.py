@@ -35,9 +35,22 @@ def _terms(numbers: Array) -> Any:
     )
 
 
+@unless_none
+def _triple(values: Array) -> Any:
+    return values[0], values[1], values[2]
+
+
 @inline
-def _correct(r: Any, g: Any, b: Any, gains: Any, matrix: Any, guards: Any) -> Any:
-    red, green, blue = r * gains[0], g * gains[1], b * gains[2]
+def _scale(x: Any, gain: Any, bends: Any, c: int) -> Any:
+    if bends is None:
+        return x * gain
+    return x * gain / (like(1, x) + bends[c] * smaller(x, like(1, x)))
+
+
+@inline
+def _correct(r: Any, g: Any, b: Any, gains: Any, bends: Any, matrix: Any, guards: Any) -> Any:
+    red, green = _scale(r, gains[0], bends, 0), _scale(g, gains[1], bends, 1)
+    blue = _scale(b, gains[2], bends, 2)
     if matrix is not None:
         red = matrix[0][0] * r + matrix[0][1] * g + matrix[0][2] * b
         green = matrix[1][0] * r + matrix[1][1] * g + matrix[1][2] * b
@@ -53,12 +66,15 @@ def _correct(r: Any, g: Any, b: Any, gains: Any, matrix: Any, guards: Any) -> An
 
 
 @kernel
-def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, guards: Any) -> None:
+def balance(
+    block: Array, out: Array, numbers: Array, curve: Any, bends: Any, matrix: Any, guards: Any
+) -> None:
     """Balance a block into another of its dtype.
 
     The rows of `numbers` are the black levels, the spans from black to full scale, the gains, and
-    the lowest and highest outputs. A matrix, if given, stands in for the gains. Each row of
-    `guards` gives where a channel's protection starts, its slope, and the gain that it ends at.
+    the lowest and highest outputs. A matrix, if given, stands in for the gains. `bends`
+    are those of a tone curve. Each row of `guards` gives where a channel's protection starts, its slope,
+    and the gain that it ends at.
     """
     source, target = block.reshape(-1), out.reshape(-1)
     black, span, gains = _terms(numbers)
@@ -66,6 +82,7 @@ def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, g
     one = like(1, lowest)
     scale = one / span[0], one / span[1], one / span[2]
     terms, mixing, guarding = curve_terms(curve), _terms(matrix), _terms(guards)
+    bending = _triple(bends)
     for i in range(source.size // 3):
         r, g, b = source[3 * i], source[3 * i + 1], source[3 * i + 2]
         red, green, blue = _correct(
@@ -73,6 +90,7 @@ def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, g
             decode((like(g, one) - black[1]) * scale[1], terms),
             decode((like(b, one) - black[2]) * scale[2], terms),
             gains,
+            bending,
             mixing,
             guarding,
         )
@@ -82,7 +100,7 @@ def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, g
 
 
 @kernel
-def tabulate(numbers: Array, curve: Any, guards: Any) -> Array:
+def tabulate(numbers: Array, curve: Any, bends: Any, guards: Any) -> Array:
     """Return (3, 256) uint8 outputs for each input; with guards, the most it may be raised to."""
     table = np.empty((3, 256), np.uint8)
     terms, guarding = curve_terms(curve), _terms(guards)
@@ -90,7 +108,7 @@ def tabulate(numbers: Array, curve: Any, guards: Any) -> Array:
         black, span, gain, row = numbers[0, c], numbers[1, c], numbers[2, c], table[c]
         for code in range(256):
             x = decode((like(code, black) - black) / span, terms)
-            y = x * gain
+            y = _scale(x, gain, bends, c)
             if guards is not None:
                 y = _protect(x, y, like(np.inf, y), guarding[c])
             row[code] = _store(

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._arrays import Array, ArrayOrTensor, namespace, positive_triples
-from .._image import Description, Image, describe
+from .._image import Description, Image, describe, take_description
 from .._lazy import map_stack
 from .._vetting import OnEmpty
 from ..color import Normalization
@@ -23,6 +23,7 @@ def apply_white_balance(
     adaptation: Adaptation = "diagonal",
     strength: float = 1.0,
     clip: bool = True,
+    tone_curve: bool = False,
     out: ArrayOrTensor | None = None,
     **description: Unpack[Description],
 ) -> Any:
@@ -44,6 +45,10 @@ def apply_white_balance(
         If True, values saturate at `white_level`, floats within [0, 1] stay within it, and blown
         highlights stay neutral. If False, the gains are applied and nothing else, though integers
         still saturate at their dtype's range.
+    tone_curve : bool
+        Allow for the shoulder that a camera gives a photo after white balance: midtones get the
+        gains, shadows more and highlights less. It is for a camera's JPEG, and leaves a cast in
+        an image that has no such curve. Linear images are never affected.
     out : array or tensor, optional
         Where to write the result. It may be `image` itself.
     **description
@@ -61,7 +66,7 @@ def apply_white_balance(
     >>> cc.apply_white_balance(pixel, [0.5, 0.8, 0.3])
     array([[[1600, 1600, 1600]]], dtype=uint16)
     """
-    settings = Settings(normalization, adaptation, strength, clip)
+    settings = Settings(normalization, adaptation, strength, clip, tone_curve)
     return _apply(describe(image, **description), illuminant, settings, out)
 
 
@@ -73,6 +78,7 @@ def white_balance(
     adaptation: Adaptation = "diagonal",
     strength: float = 1.0,
     clip: bool = True,
+    tone_curve: bool = False,
     out: ArrayOrTensor | None = None,
     on_empty: OnEmpty = "raise",
     **options: Any,
@@ -88,10 +94,9 @@ def white_balance(
     >>> cc.white_balance(scene, "gray_world")[0, 0].round(3)
     array([0.08, 0.08, 0.08])
     """
-    settings = Settings(normalization, adaptation, strength, clip)
+    settings = Settings(normalization, adaptation, strength, clip, tone_curve)
     estimate = find_method(method, options)
-    description = {name: options.pop(name) for name in Description.__annotations__.keys() & options}
-    described = describe(image, **description)
+    described = describe(image, **take_description(options))
     return _apply(described, estimate(described, on_empty=on_empty, **options), settings, out, True)
 
 

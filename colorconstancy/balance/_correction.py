@@ -2,42 +2,46 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._arrays import ArrayOrTensor, floats_like, namespace
 from .._image import Image
-from ..color import SRGB_TO_XYZ, Normalization, rgb_order, unchecked_gains
+from ..color import SRGB_TO_XYZ, XYZ_TO_CONES, Normalization, rgb_order, unchecked_gains
 
 Adaptation: TypeAlias = Literal["diagonal", "bradford", "cat16"]
 
-_XYZ_TO_CONES = {
-    "bradford": [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]],
-    "cat16": [
-        [0.401288, 0.650173, -0.051461],
-        [-0.250268, 1.204414, 0.045854],
-        [-0.002079, 0.048952, 0.953127],
-    ],
-}
 _KNEE = 0.8
 """The share of the clip level, in linear light, from which highlights are protected."""
+_SHOULDER, _MIDTONE = 0.75, 0.25
+"""A camera's tone curve is taken as x / (1 - s + s x), and gains as measured at this level."""
 
 
 @dataclass(slots=True)
 class Settings:
     """The options of `apply_white_balance`."""
 
-    normalization: Normalization
-    adaptation: Adaptation
-    strength: float
-    clip: bool
+    normalization: Normalization = "green"
+    adaptation: Adaptation = "diagonal"
+    strength: float = 1.0
+    clip: bool = True
+    tone_curve: bool = False
+
+    @classmethod
+    def take_from(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Remove, check and return those of some options that are settings."""
+        taken = {name: options.pop(name) for name in cls.__annotations__.keys() & options}
+        cls(**taken)
+        return taken
 
     def __post_init__(self) -> None:
-        if self.adaptation != "diagonal" and self.adaptation not in _XYZ_TO_CONES:
+        if self.adaptation != "diagonal" and self.adaptation not in XYZ_TO_CONES:
             raise ValueError(
                 f"adaptation={self.adaptation!r} is unknown; use 'diagonal', 'bradford' or 'cat16'."
             )
+        if self.tone_curve and self.adaptation != "diagonal":
+            raise ValueError("tone_curve=True only goes with adaptation='diagonal'.")
         if not (isinstance(self.strength, float | Real) and 0 <= self.strength <= 1):
             raise ValueError(f"strength={self.strength!r} must be a number from 0 to 1.")
 
@@ -49,12 +53,23 @@ class Settings:
         if self.adaptation == "diagonal":
             return gains if self.strength == 1 else gains**self.strength, None
         rgb_to_cones = (
-            _XYZ_TO_CONES[self.adaptation] @ SRGB_TO_XYZ[:, rgb_order(image.channel_order)]
+            XYZ_TO_CONES[self.adaptation] @ SRGB_TO_XYZ[:, rgb_order(image.channel_order)]
         )
         there, back = (floats_like(m, light) for m in (rgb_to_cones, np.linalg.inv(rgb_to_cones)))
         ratios = (there.sum(-1) / ((1 / gains) @ there.T)) ** self.strength
         matrix = back @ (ratios[..., None] * there)
         return matrix.sum(-1), matrix
+
+    def bends(
+        self, gains: ArrayOrTensor, image: Image
+    ) -> tuple[ArrayOrTensor, ArrayOrTensor] | None:
+        """Return the g and b of ``g x / (1 + b x)``, if the gains go beneath a tone curve."""
+        if not (self.tone_curve and image.curve):
+            return None
+        pivot, xp = _SHOULDER * _MIDTONE, namespace(gains)
+        raising = (xp.maximum(gains, 1 / gains) - pivot) / (1 - pivot)
+        beneath = xp.where(gains > 1, raising, 1 / raising)
+        return beneath, _SHOULDER * (beneath - 1)
 
 
 def spans(image: Image) -> ArrayOrTensor:

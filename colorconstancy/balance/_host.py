@@ -53,13 +53,16 @@ def _plan(frame: Frame, light: Array, settings: Settings) -> Callable[[Array, Ar
     """Return the function that balances one of this frame's blocks into another."""
     image = frame.image
     gains, matrix = settings.correction(light, image)
+    bent = settings.bends(gains, image)
     clip_level, ceiling = _levels(frame, settings.clip)
     working = np.float64 if frame.dtype == np.float64 else np.float32
-    guards = None
+    guards = bends = None
     if clip_level is not None and clip_level > max(image.black):
         guards = np.array(highlight_guards(image, gains, clip_level, ceiling), working).T.copy()
-        if matrix is None and (gains.astype(working) >= guards[:, 2]).all():
+        if matrix is None and not bent and (gains.astype(working) >= guards[:, 2]).all():
             guards = None  # Saturating is enough.
+    if bent:
+        gains, bends = bent[0], bent[1].astype(working)
     if image.is_integer:
         lowest, highest = np.iinfo(frame.pixels.dtype).min, min(ceiling, image.largest)
     else:
@@ -71,9 +74,9 @@ def _plan(frame: Frame, light: Array, settings: Settings) -> Callable[[Array, Ar
     if matrix is not None:
         matrix = np.ascontiguousarray(matrix, working)
     elif frame.dtype == np.uint8:
-        plain, raised = (kernels.tabulate(numbers, curve, g) for g in (None, guards))
+        plain, raised = (kernels.tabulate(numbers, curve, bends, g) for g in (None, guards))
         return lambda block, out: kernels.look_up(block, out, plain, raised)
-    return lambda block, out: kernels.balance(block, out, numbers, curve, matrix, guards)
+    return lambda block, out: kernels.balance(block, out, numbers, curve, bends, matrix, guards)
 
 
 def _balance(frame: Frame, light: Array, settings: Settings, out: Array) -> None:

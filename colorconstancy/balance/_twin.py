@@ -32,7 +32,10 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     span = floats_like(spans(image), lights)[:, None, None]
     linear = (batch.colours - batch.black) / span
     linear = image.curve.decode(linear) if image.curve else linear
-    if matrix is None:
+    if bent := settings.bends(gains, image):
+        beneath, bends = (part[..., None, None] for part in bent)
+        balanced = linear * beneath / (1 + bends * linear.clamp_max(1))
+    elif matrix is None:
         balanced = linear * gains[..., None, None]
     else:
         balanced = (matrix[..., None, None] * linear[:, None]).sum(2)

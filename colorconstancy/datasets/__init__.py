@@ -1,6 +1,8 @@
 """Labelled images, listed in a labels.csv."""
 
-from .labels import read_labels
+from .gray_card import label_gray_cards
+from .labels import read_labels, write_labels
+from .official import LAYOUTS, prepare
 from .sample import Sample
 
-__all__ = ["Sample", "read_labels"]
+__all__ = ["LAYOUTS", "Sample", "label_gray_cards", "prepare", "read_labels", "write_labels"]

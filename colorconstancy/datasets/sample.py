@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Array
 from .._extras import require
 from .._image import Description
+from ..io import Picture, read
 
 
 @dataclass(frozen=True)
@@ -26,23 +27,34 @@ class Sample:
     mask: Path | None = None
     """An image that is black where pixels must not be used."""
 
+    @property
+    def dataset_name(self) -> str:
+        """The name of its labels file, or of that file's folder if it is just labels.csv."""
+        if self.dataset is None:
+            return "images"
+        is_plain = self.dataset.name == "labels.csv"
+        return self.dataset.absolute().parent.name if is_plain else self.dataset.stem
+
     def load(self) -> tuple[Array, Description]:
         """Return the RGB pixels, and the keywords that describe them to `estimate_illuminant`."""
-        description = Description(black_level=self.black_level, white_level=self.white_level)
+        picture = read_labelled(self.image, self.black_level, self.white_level)
         if self.mask is not None:
-            description["mask"] = np.atleast_3d(_decode(self.mask))[..., :3].any(axis=2)
-        pixels = _decode(self.image)
-        if pixels.ndim == 2:
-            raise ValueError(f"{self.image} is grayscale; labelled images must be in colour.")
-        cv2 = require("cv2", "Reading labelled images")
-        to_rgb = cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB
-        return cv2.cvtColor(pixels, to_rgb), description
+            with require("PIL.Image", "Reading masks").open(self.mask) as mask:
+                shades = mask.convert("RGB") if mask.mode in ("P", "RGBA", "LA") else mask
+                picture.description["mask"] = np.atleast_3d(shades).any(axis=2)
+        return picture.pixels, picture.description
 
 
-def _decode(path: Path) -> Array:
-    cv2 = require("cv2", "Reading labelled images")
-    data = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
-    if pixels is None:
-        raise ValueError(f"{path} is not a readable PNG, TIFF or JPEG image.")
-    return np.asarray(pixels)
+def read_labelled(path: Path, black_level: float, white_level: float | None) -> Picture:
+    """Read a frame with some levels, unless it is a raw file and has its own.
+
+    More than 8 bits is linear whatever a file says, since converters tag linear frames as sRGB.
+    """
+    picture = read(path)
+    if picture.format != "raw":
+        if picture.pixels.dtype != np.uint8:
+            picture.description.pop("encoding", None)
+        picture.description["black_level"] = black_level
+        if white_level is not None:
+            picture.description["white_level"] = white_level
+    return picture

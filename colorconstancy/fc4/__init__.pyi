@@ -1,20 +1,24 @@
-from .cascade import CascadeFC4
+from .baselines import corrected_moments, ffcc
+from .export import export_onnx
 from .inference import Analysis, analyze, estimate
 from .model import Model, load, save
+from .networks import CascadeFC4, PaperFC4
 from .pooling import Prediction, confidence_weighted_pool
 from .registry import available_weights
-from .squeezenet import SqueezeNetFC4
 
 __all__ = [
     "Analysis",
     "CascadeFC4",
     "Model",
+    "PaperFC4",
     "Prediction",
-    "SqueezeNetFC4",
     "analyze",
     "available_weights",
     "confidence_weighted_pool",
+    "corrected_moments",
     "estimate",
+    "export_onnx",
+    "ffcc",
     "load",
     "save",
 ]

@@ -1,7 +1,7 @@
 """A network with the record of how it was made, and the file that holds both."""
 
 import json
-import os
+import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,19 @@ from typing import Any
 import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
-from .._files import replacing
-from .cascade import CascadeFC4
+from .._files import PathLike, replacing
+from .networks import ARCHITECTURES, Network, build
 from .registry import locate
-from .squeezenet import SqueezeNetFC4
+from .thumbnail import Size, scaled
 
 FORMAT_VERSION = 1
-ARCHITECTURES: dict[str, type[CascadeFC4 | SqueezeNetFC4]] = {
-    "cascade": CascadeFC4,
-    "squeezenet": SqueezeNetFC4,
-}
-_LARGEST_SIDE = 4096
+LARGEST_SIDE = 4096
+_DAMAGE = (
+    *(SafetensorError, pickle.UnpicklingError, EOFError, OSError),
+    *(LookupError, TypeError, ValueError, RuntimeError, OverflowError, AttributeError),
+)
 
 
 @dataclass(eq=False)
@@ -30,31 +31,32 @@ class Model:
     Pass one as ``weights=`` to estimate with it.
     """
 
-    network: CascadeFC4 | SqueezeNetFC4
+    network: Network = field(repr=False)
     input_size: int | None = 64
     """The side of the square that images are shrunk to; None halves them, as the paper does."""
-    training: dict[str, Any] = field(default_factory=dict)
-    """The data and the recipe, as JSON values."""
+    training: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The data, the recipe and the history of the error, as JSON values."""
 
     def __post_init__(self) -> None:
         size, smallest = self.input_size, self.network.smallest_input
-        if size is not None and not (type(size) is int and smallest <= size <= _LARGEST_SIDE):
-            raise ValueError(f"input_size={size!r} must be None, or {smallest} to {_LARGEST_SIDE}.")
+        if size is not None and not (type(size) is int and smallest <= size <= LARGEST_SIDE):
+            raise ValueError(f"input_size={size!r} must be None, or {smallest} to {LARGEST_SIDE}.")
+        if (fixed := self.network.settings.get("size")) not in (None, size):
+            raise ValueError(f"This network's 'fc' pooling only takes images resized to {fixed}.")
 
     @property
     def architecture(self) -> str:
         """The network's name in a weights file."""
         return next(name for name, kind in ARCHITECTURES.items() if type(self.network) is kind)
 
-    def sampling(self, height: int, width: int) -> tuple[tuple[int, int], int]:
+    def sampling(self, height: int, width: int, scale: float = 0.5) -> tuple[Size, int]:
         """Return the thumbnail size for an image, and how many samples a side each pixel takes."""
         if self.input_size is not None:
             return (self.input_size, self.input_size), 4
-        smallest = self.network.smallest_input
-        return (max(height // 2, smallest), max(width // 2, smallest)), 2
+        return scaled(height, width, scale, self.network.smallest_input)
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model, path: PathLike) -> None:
     """Write a model as safetensors, replacing any file at `path` only once it is complete."""
     record = {
         "format_version": FORMAT_VERSION,
@@ -67,14 +69,14 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         draft.write_bytes(safetensors.torch.save(tensors, {"colorconstancy": json.dumps(record)}))
 
 
-def load(weights: str | os.PathLike[str] = "default") -> Model:
+def load(weights: PathLike = "default") -> Model:
     """Read a model onto the CPU. No code in the file is ever run.
 
     Parameters
     ----------
     weights : str or path
-        One of `available_weights`, a file written by `save`, or an ``http(s)`` URL of one followed
-        by ``#sha256=HASH``.
+        One of `available_weights`, a file written by `save`, a ``.pth`` checkpoint of
+        matteo-rizzo/fc4-pytorch, or an ``http(s)`` URL of either followed by ``#sha256=HASH``.
 
     Examples
     --------
@@ -83,10 +85,15 @@ def load(weights: str | os.PathLike[str] = "default") -> Model:
     """
     path = locate(weights)
     try:
-        return _read(path)
-    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError, OverflowError) as error:
+        with path.open("rb") as file:
+            start = file.read(9)
+        is_torch_file = start.startswith((b"PK\x03\x04", b"\x80\x02\x8a"))
+        return _read_port(path) if is_torch_file else _read(path)
+    except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ValueError(f"{path} is not a usable colorconstancy weights file: {cause}.") from error
+        if isinstance(error, pickle.UnpicklingError):
+            cause = "it holds more than tensors, and loading the rest could run code"
+        raise ValueError(f"{path} is not a usable weights file: {cause:.300}.") from error
 
 
 def _read(path: Path) -> Model:
@@ -100,19 +107,26 @@ def _read(path: Path) -> Model:
                 f"it has format version {record['format_version']!r}, and this release reads "
                 f"{FORMAT_VERSION}; upgrade colorconstancy"
             )
-        with torch.random.fork_rng(devices=[]):  # Loading must not shift the caller's numbers.
-            network = build(record["architecture"]["name"], record["architecture"]["settings"])
         tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    if not all(tensor.float().isfinite().all() for tensor in tensors.values()):
-        raise ValueError("some of its weights are not finite")
+    network = _fill(record["architecture"]["name"], record["architecture"]["settings"], tensors)
+    return Model(network, record["preprocessing"]["input_size"], dict(record["training"]))
+
+
+def _read_port(path: Path) -> Model:
+    with path.open("rb") as file:
+        tensors = torch.load(file, "cpu", weights_only=True)
+    confidence = "explicit" if len(tensors["final_convs.4.bias"]) == 4 else "implicit"
+    return Model(_fill("paper", {"confidence": confidence, "port": True}, tensors), None)
+
+
+def _fill(architecture: str, settings: dict[str, Any], tensors: dict[str, Tensor]) -> Network:
+    with torch.random.fork_rng(devices=[]):  # Loading must not shift the caller's numbers.
+        # A file may claim any size of network, so take no memory until its tensors bear it out.
+        for key, wanted in build(architecture, settings, "meta").state_dict().items():
+            if tensors[key].shape != wanted.shape:
+                raise ValueError(f"{key} does not have the shape {tuple(wanted.shape)}")
+            if not tensors[key].float().isfinite().all():
+                raise ValueError(f"{key} is not finite")
+        network = build(architecture, settings)
     network.load_state_dict(tensors)
-    size = record["preprocessing"]["input_size"]
-    return Model(network.eval(), size, dict(record["training"]))
-
-
-def build(architecture: str, settings: dict[str, Any]) -> CascadeFC4 | SqueezeNetFC4:
-    """Make an untrained float32 network on the CPU, whatever torch's defaults are."""
-    if architecture not in ARCHITECTURES:
-        raise ValueError(f"the architecture {architecture!r} is none of {', '.join(ARCHITECTURES)}")
-    with torch.device("cpu"), torch.inference_mode(False):
-        return ARCHITECTURES[architecture](**settings).float()
+    return network.eval()

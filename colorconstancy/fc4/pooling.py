@@ -22,6 +22,13 @@ class Prediction(NamedTuple):
     expected_error: Tensor | None = None
     """(N,) the error in degrees that the network predicts for itself, if it does."""
 
+    @classmethod
+    def of_whole(cls, illuminant: Tensor, confidence: Tensor) -> "Prediction":
+        """Return the prediction of a method that takes the image as one region."""
+        return cls(
+            illuminant, confidence, illuminant[..., None, None], confidence.view(-1, 1, 1, 1)
+        )
+
 
 def confidence_weighted_pool(local_illuminants: Tensor, confidence: Tensor) -> Tensor:
     """Merge local estimates into one (equations 3 and 4 of the FC4 paper).

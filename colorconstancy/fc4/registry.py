@@ -7,6 +7,8 @@ from urllib.parse import urldefrag
 
 import pooch
 
+from .._files import PathLike
+
 _BUNDLED = Path(__file__).parent / "weights"
 _SHA256 = {
     "default": "be744e0a7eab15288fcc0bbe47dcb90934da600076d516b913f88dfa84b8f795",
@@ -25,7 +27,7 @@ def is_remote_or_named(weights: object) -> bool:
     return isinstance(weights, str) and (weights in _SHA256 or bool(re.match("https?://", weights)))
 
 
-def locate(weights: str | os.PathLike[str]) -> Path:
+def locate(weights: PathLike) -> Path:
     """Return the local file for a name, a path, or a URL that ends in ``#sha256=HASH``."""
     if isinstance(weights, str) and weights in _SHA256:
         name, digest = f"{weights}.safetensors", _SHA256[weights]
@@ -54,7 +56,7 @@ def _matches(path: Path, digest: str) -> bool:
 def _fetch(label: str, digest: str, url: str | None) -> Path:
     # Files are named by their hash, so releases that share a cache never displace each other's.
     cache = Path(os.environ.get(_CACHE_VARIABLE) or pooch.os_cache("colorconstancy")).expanduser()
-    name = f"{digest}.safetensors"
+    name = f"{digest}.weights"
     if _matches(cache / name, digest):
         return cache / name
     if not url:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import torch
@@ -12,14 +12,17 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from .._arrays import ArrayOrTensor
 from .._image import Image
-from .inference import Device, Weights
+from .inference import Device, View, Weights
 from .model import Model, load
+from .patches import PAPER_SIDE, predict_on_patches
 from .pooling import Prediction, confidence_weighted_pool
 from .registry import is_remote_or_named, locate
-from .thumbnail import thumbnails
+from .thumbnail import Size, scaled, thumbnails
 
 _CHUNK_PIXELS = {"cpu": 32 * 64 * 64}
 _ACCELERATOR_CHUNK_PIXELS = 2048 * 64 * 64
+_RADIUS_IN_EXPECTED_ERRORS = 2.4
+"""The 90th percentile of the true error over the expected one, on validation cameras."""
 
 if hasattr(os, "register_at_fork"):
     # OpenMP hangs in a forked child that asks for the threads its parent had.
@@ -42,7 +45,10 @@ def for_inference(model: Model, device: torch.device) -> Model:
     with torch.inference_mode(False):
         network = copy.deepcopy(model.network).eval()
         for block in list(network.modules()):
-            if isinstance(block, nn.Sequential) and isinstance(block[1], nn.BatchNorm2d):
+            if type(block) is nn.Sequential and [*map(type, block)][:2] == [
+                nn.Conv2d,
+                nn.BatchNorm2d,
+            ]:
                 block[0] = fuse_conv_bn_eval(block[0], block[1])  # type: ignore[type-var]
                 del block[1]
         network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -57,7 +63,10 @@ def _loaded(weights: str | Path, device: torch.device, _version: object) -> Mode
 def ready(weights: Weights, device: torch.device) -> Model:
     """Return a model that is ready to run on a device. A file is read again if it has changed."""
     if isinstance(weights, Model):
-        return for_inference(weights, device)
+        is_there = next(iter(weights.network.state_dict().values())).device == device
+        return (
+            weights if is_there and not weights.network.training else for_inference(weights, device)
+        )
     if not isinstance(weights, str | os.PathLike):
         raise TypeError(f"weights={weights!r:.80} must be a name, a path, a URL or a cc.fc4.Model.")
     if is_remote_or_named(weights):
@@ -67,29 +76,58 @@ def ready(weights: Weights, device: torch.device) -> Model:
     return _loaded(path, device, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
-def predict(image: Image, weights: Weights, device: Device) -> tuple[ArrayOrTensor, Prediction]:
-    """Return (N, 3) lights as `estimate_with` takes them, and the network's RGB prediction."""
-    home = image.pixels.device if image.on_device else torch.device("cpu")
-    device = choose_device(device, home)
-    model = ready(weights, device)
-    size, samples = model.sampling(*image.pixels.shape[-3:-1])
-    batch = thumbnails(image, size, samples)
-    count = max(_CHUNK_PIXELS.get(device.type, _ACCELERATOR_CHUNK_PIXELS) // (size[0] * size[1]), 1)
+def _sampling(model: Model, view: View, height: int, width: int) -> tuple[Size, int]:
+    """Do `Model.sampling` as a view asks."""
+    if view.size is None and view.scale is None and view.patches is None:
+        return model.sampling(height, width)
+    if view.size is not None and (view.scale is not None or view.patches is not None):
+        raise ValueError("size= resizes the whole image; it goes with neither scale= nor patches=.")
+    if view.scale is not None and not 0 < view.scale <= 1:
+        raise ValueError(f"scale={view.scale!r} must be above 0 and at most 1.")
+    if view.patches is None:
+        return Model(model.network, view.size).sampling(height, width, view.scale or 1)
+    return scaled(
+        height, width, view.scale or 0.5, model.input_size or model.network.smallest_input
+    )
+
+
+def _run(model: Model, device: torch.device, is_photo: bool, batch: Tensor) -> Prediction:
+    """Feed thumbnails to a network in chunks, and return the prediction beside them."""
+    budget = _CHUNK_PIXELS.get(device.type, _ACCELERATOR_CHUNK_PIXELS)
+    chunks = batch.split(max(budget // (batch.shape[2] * batch.shape[3]), 1))
     parts = []
     with torch.inference_mode(not batch.requires_grad), torch.autocast(device.type, enabled=False):
-        for chunk in batch.split(count) if len(batch) else [batch.new_ones(1, 3, *size)]:
-            is_photo = torch.full((len(chunk),), image.curve is not None, device=device)
-            parts.append(model.network(chunk.to(device), is_photo)[:4])
-    prediction = Prediction(
-        *(torch.cat(f)[: len(batch)].to(home) for f in zip(*parts, strict=True))
-    )
+        for chunk in chunks if len(batch) else [batch.new_ones(1, *batch.shape[1:])]:
+            flags = torch.full((len(chunk),), is_photo, device=device)
+            parts.append(model.network(chunk.to(device), flags))
+
+    def join(field: int) -> Tensor:
+        return torch.cat([part[field] for part in parts])[: len(batch)].to(batch.device)
+
+    expected_error = None if parts[0].expected_error is None else join(-1)
+    return Prediction(join(0), join(1), join(2), join(3), expected_error=expected_error)
+
+
+def predict(
+    image: Image, weights: Weights, device: Device, view: View
+) -> tuple[ArrayOrTensor, Prediction]:
+    """Return (N, 3) lights as `estimate_with` takes them, and the network's RGB prediction."""
+    device = choose_device(device, image.pixels.device if image.on_device else torch.device("cpu"))
+    model = ready(weights, device)
+    run = partial(_run, model, device, image.curve is not None)
+    batch = thumbnails(image, *_sampling(model, view, *image.pixels.shape[-3:-1]))
+    if view.patches is None:
+        prediction = run(batch)
+    else:
+        side = model.input_size or PAPER_SIDE
+        prediction = predict_on_patches(run, batch, side, view.patches, view.patch_pooling)
     lights = prediction.illuminant * (batch.amax((2, 3)) > 0)
     lights = lights.flip(1) if image.channel_order == "bgr" else lights
     return lights if image.on_device else lights.double().numpy(), prediction
 
 
 def evidence(image: Image, lights: ArrayOrTensor, prediction: Prediction) -> list[ArrayOrTensor]:
-    """Return the confidence, confidence map and local illuminants of an `Analysis`."""
+    """Return the fields of an `Analysis` after its illuminant."""
     illuminant, confidence, local, weight = prediction[:4]
     # Give each region the correction that later stages made to their pooled estimate.
     correction = illuminant / confidence_weighted_pool(local, weight)
@@ -98,5 +136,8 @@ def evidence(image: Image, lights: ArrayOrTensor, prediction: Prediction) -> lis
     weight = weight[:, 0] * local.norm(dim=1) * answered[:, None, None]
     local = normalize(torch.where(answered[:, None, None, None], local, 1), dim=1)
     local = local.flip(1) if image.channel_order == "bgr" else local
-    fields = confidence * answered, weight, local.permute(0, 2, 3, 1)
+    radius = torch.full_like(confidence, torch.nan)
+    if prediction.expected_error is not None:
+        radius = torch.where(answered, _RADIUS_IN_EXPECTED_ERRORS * prediction.expected_error, 90)
+    fields = confidence * answered, radius, weight, local.permute(0, 2, 3, 1)
     return [image.like_source(f.reshape(image.batch_shape + f.shape[1:]))[()] for f in fields]

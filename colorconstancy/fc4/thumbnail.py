@@ -14,6 +14,12 @@ from .._kernels.planes import cell_means
 Size = tuple[int, int]
 
 
+def scaled(height: int, width: int, scale: float, smallest: int) -> tuple[Size, int]:
+    """Return the `size` and `samples` that scale an image, to sides of at least `smallest`."""
+    rows, columns = (max(int(side * scale), smallest) for side in (height, width))
+    return (rows, columns), min(round(1 / scale), 4)
+
+
 def thumbnails(image: Image, size: Size, samples: int) -> Tensor:
     """Return (N, 3, *size) thumbnails of the masks' bounding boxes, on the image's device.
 
@@ -30,7 +36,7 @@ def thumbnails(image: Image, size: Size, samples: int) -> Tensor:
 
 def _spread(start: ArrayOrTensor, length: ArrayOrTensor, steps: ArrayOrTensor) -> ArrayOrTensor:
     """Return the centres of as many equal parts of a span as there are steps 0, 1, 2..."""
-    return start + (2 * steps + 1) * length // (2 * len(steps))
+    return start + (2 * steps + 1) * length // (2 * steps.shape[0])
 
 
 def _on_host(frame: Frame, size: Size, samples: int) -> Array:

@@ -1,6 +1,5 @@
-"""Train FC4 networks on labelled images."""
+"""Train networks on labelled images, and evaluate any method on them."""
 
-from .loop import train
-from .recipe import Recipe
+import lazy_loader
 
-__all__ = ["Recipe", "train"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -33,29 +33,39 @@ def gains(spread: float, like: Tensor) -> Tensor:
     return like.new_empty(len(like), 3, 1, 1).log_normal_(0, spread)
 
 
-def crop(images: Tensor, size: int, smallest: float) -> Tensor:
-    """Cut a turned and mirrored square from each image, of at least `smallest` times its side."""
+def crop(images: Tensor, size: int, smallest: float, as_paper: bool = False) -> Tensor:
+    """Cut a turned and mirrored square from each image, of at least `smallest` of its shorter side.
+
+    The paper turns by up to 30 degrees. Otherwise turns are quarters, half with a slight tilt.
+    """
     side = uniform(math.log(smallest), 0, images).exp()
-    quarters = uniform(0, 4, images).floor()
-    angle = quarters * math.pi / 2 + uniform(-0.3, 0.3, images) * chance(0.5, images)
+    if as_paper:
+        angle = uniform(-math.pi / 6, math.pi / 6, images)
+    else:
+        quarters = uniform(0, 4, images).floor()
+        angle = quarters * math.pi / 2 + uniform(-0.3, 0.3, images) * chance(0.5, images)
     steps = (torch.arange(size, device=images.device) * 2 + 1) / size - 1
     x = steps[:, None] * side * torch.where(chance(0.5, images), -1, 1)
     y = steps[:, None, None] * side
-    grid = torch.cat(
-        [
-            x * angle.cos() - y * angle.sin() + (1 - side) * uniform(-1, 1, images),
-            x * angle.sin() + y * angle.cos() + (1 - side) * uniform(-1, 1, images),
-        ],
-        dim=3,
-    )
+    turned = torch.cat([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], 3)
+    height, width = images.shape[2:]
+    aspect = min(height, width) / images.new_tensor([width, height])
+    centre = torch.cat([uniform(-1, 1, images), uniform(-1, 1, images)], 3) * (1 - side * aspect)
+    grid = turned * aspect + centre
     # Thumbnails are point samples, while a large image is averaged down: learn both.
-    half = len(images) // 2
+    half = 0 if as_paper else len(images) // 2
     return torch.cat(
         [
             grid_sample(images[:half], grid[:half], "nearest", align_corners=False),
             grid_sample(images[half:], grid[half:], "bilinear", align_corners=False),
         ]
     )
+
+
+def relight_as_paper(scenes: Tensor, lights: Tensor, spread: float) -> tuple[Tensor, Tensor]:
+    """Return white-balanced scenes under their lights times uniform gains, and those lights."""
+    lights = lights * torch.empty_like(lights).uniform_(1 - spread, 1 + spread)
+    return scenes * lights, lights
 
 
 def other_camera(
@@ -65,7 +75,17 @@ def other_camera(
     identity = torch.eye(3, device=scenes.device)
     oddness = torch.where(chance(0.1, scenes), 3, 1)  # A few cameras are far from all others.
     lights = lights * gains(relighting, scenes) ** oddness
-    return mix(identity + jitter(mixing, scenes), scenes) * lights, lights
+    saturation = gains(4 * mixing, scenes)[:, :1, 0]
+    matrices = identity * saturation + (1 - saturation) / 3 + jitter(mixing, scenes)
+    return mix(matrices, scenes) * lights, lights
+
+
+def splice(scenes: Tensor, probability: float) -> Tensor:
+    """Replace up to half of some white-balanced scenes with the next one, at the same exposure."""
+    level = scenes.mean((1, 2, 3), keepdim=True).clamp_min(1e-9)
+    across = torch.linspace(0, 1, scenes.shape[-1], device=scenes.device)
+    taken = (across < uniform(0, 0.5, scenes)) & chance(probability, scenes)
+    return torch.where(taken, (scenes / level).roll(1, 0) * level, scenes)
 
 
 def _disc(like: Tensor, radius: Tensor, wander: float) -> Tensor:

@@ -1,49 +1,46 @@
-"""Muon for the 3x3 convolutions, and AdamW for the rest."""
+"""A recipe's optimisers and their schedule."""
 
 import torch
 from torch import Tensor, nn
 
+from .muon import Muon
 from .recipe import Recipe
 
 
-def _as_matrix(kernel: Tensor) -> Tensor:
-    """View a channels-last kernel as the matrix that Muon takes."""
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
-
-
 class Optimizer:
-    """Both optimisers and their schedule, for a channels-last network."""
+    """All that changes while a network trains."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self.network, self.recipe = network, recipe
-        self.kernels = [p for p in network.parameters() if p.shape[2:] == (3, 3)]
-        rest = [p for p in network.parameters() if p.shape[2:] != (3, 3)]
-        self.matrices = [_as_matrix(kernel.detach()) for kernel in self.kernels]
-        decay = recipe.weight_decay
-        self.parts = {
-            "adamw": torch.optim.AdamW(rest, weight_decay=decay, fused=True),
-            "muon": torch.optim.Muon(
-                self.matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"
-            ),
-        }
+        everything, decay = list(network.parameters()), recipe.weight_decay
+        self.parts: dict[str, torch.optim.Optimizer]
+        if recipe.optimizer == "adam":
+            self.parts = {"adam": torch.optim.Adam(everything, weight_decay=decay, fused=True)}
+        else:
+            kernels = [p for p in everything if p.shape[2:] == (3, 3)]
+            rest = [p for p in everything if p.shape[2:] != (3, 3)]
+            adamw = torch.optim.AdamW(rest, weight_decay=decay, fused=True)
+            self.parts = {"adamw": adamw, "muon": Muon(kernels, decay)}
 
-    def step(self, loss: Tensor, number: int) -> None:
-        """Descend on the loss of the step with this number, from 0."""
-        self.network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(
-            self.network.parameters(), 10, error_if_nonfinite=True, foreach=True
-        )
-        for matrix, kernel in zip(self.matrices, self.kernels, strict=True):
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+    def learning_rate(self, number: int) -> float:
+        """Return the rate at the step with this number, from 0."""
         steps = self.recipe.steps
         share = min((number + 1) / min(100, steps / 10), 1 - number / steps)
+        return self.recipe.learning_rate * (share if self.recipe.schedule == "linear" else 1)
+
+    def step(self, loss: Tensor, number: int) -> None:
+        """Descend on the loss of the step with this number."""
+        self.network.zero_grad()
+        loss.backward()
+        limit = 10 if self.recipe.optimizer == "muon" else torch.inf
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True).isfinite():
+            raise ValueError(f"Training diverged at step {number + 1}; lower the learning_rate.")
         for part in self.parts.values():
-            part.param_groups[0]["lr"] = self.recipe.learning_rate * share
+            part.param_groups[0]["lr"] = self.learning_rate(number)
             part.step()
 
     def tensors(self) -> dict[str, Tensor]:
-        """Return the state of the network and of both optimisers."""
+        """Return the state of the network and of the optimisers."""
         tensors = {f"network/{key}": value for key, value in self.network.state_dict().items()}
         for name, part in self.parts.items():
             for number, state in part.state_dict()["state"].items():
@@ -59,7 +56,7 @@ class Optimizer:
             parameters = part.param_groups[0]["params"]
             for path, value in paths:
                 if path[0] == name:
-                    # Fused AdamW reads moments by memory order, so they must lie as the weights do.
+                    # Fused Adam reads moments by memory order, so they must lie as the weights do.
                     like = parameters[int(path[1])]
                     value = torch.empty_like(like).copy_(value) if value.ndim else value
                     saved["state"].setdefault(int(path[1]), {})[path[2]] = value

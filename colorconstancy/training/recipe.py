@@ -1,37 +1,110 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, get_args, get_type_hints
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Everything that decides a training run's result, apart from its data.
 
-    The defaults made the default weights.
+    The defaults made the default weights. The first five fields are not used when training starts
+    from weights.
     """
 
     architecture: str = "cascade"
-    """``"cascade"`` or ``"squeezenet"``. Not used when training starts from weights."""
-    input_size: int = 64
-    """The side that images are shrunk to. Not used when training starts from weights."""
-    crop_size: int = 48
+    """``"cascade"``, ``"ffcc"``, ``"corrected_moments"``, or a backbone of `~.PaperFC4`."""
+    confidence: Literal["explicit", "implicit"] = "explicit"
+    """See `~.PaperFC4`."""
+    pooling: Literal["weighted", "average", "fc"] = "weighted"
+    """See `~.PaperFC4`."""
+    pretrained: bool = False
+    """Start the backbone from ImageNet weights, which are downloaded."""
+    input_size: int | None = 64
+    """The side that images are shrunk to. None trains on originals, and halves to estimate."""
+    crop_size: int = 40
     """The side that random crops of those are resampled to."""
-    steps: int = 50_000
+    smallest_crop: float = 0.55
+    """A crop's side is log-uniform, from this share of the image's shorter side to all of it."""
+    steps: int = 12_000
     batch_size: int = 32
+    """Over all processes together."""
+    optimizer: Literal["muon", "adam"] = "muon"
+    """Muon for 3x3 convolutions with AdamW for the rest, or Adam with L2 decay for all."""
     learning_rate: float = 3e-3
-    """The peak, reached after a short warm-up. It then falls linearly to zero."""
+    schedule: Literal["linear", "constant"] = "linear"
+    """``"linear"`` warms up briefly and then falls to zero."""
     weight_decay: float = 0.05
-    photo_share: float = 0.375
+    augmentation: Literal["cameras", "paper"] = "cameras"
+    """Simulate other cameras, or only crop, turn, flip and relight as the paper does."""
+    photo_share: float = 0.3125
     """The part of each batch that is rendered as photos. Without any, JPEGs come out pink."""
     channel_mixing: float = 0.04
     """How far simulated cameras' colours stray from those of the real ones."""
     relighting: float = 0.08
-    """The standard deviation of the log gains that vary each illuminant."""
+    """The deviation of the log gains on each light; the paper's are uniform within 1 ± it."""
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("input_size", "crop_size", "steps", "batch_size", "learning_rate"):
+        for name, kind in get_type_hints(Recipe).items():
+            value, choices = getattr(self, name), get_args(kind)
+            if choices and isinstance(choices[0], str):
+                if value not in choices:
+                    raise ValueError(f"{name}={value!r} must be one of {', '.join(choices)}.")
+            elif not isinstance(value, int | float if kind is float else kind):
+                raise TypeError(f"{name}={value!r} must be {getattr(kind, '__name__', kind)}.")
+        for name in ("crop_size", "smallest_crop", "steps", "batch_size", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name}={getattr(self, name)!r} must be positive.")
-        if not 0 <= self.photo_share <= 1:
-            raise ValueError(f"photo_share={self.photo_share!r} must be from 0 to 1.")
+        for name in ("smallest_crop", "photo_share", "channel_mixing", "relighting"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name}={getattr(self, name)!r} must be from 0 to 1.")
+
+
+_PAPER = Recipe(
+    architecture="squeezenet",
+    confidence="implicit",
+    pretrained=True,
+    input_size=None,
+    crop_size=512,
+    smallest_crop=0.1,
+    steps=100_000,  # The paper gives no length.
+    batch_size=16,
+    optimizer="adam",
+    learning_rate=3e-4,
+    schedule="constant",
+    weight_decay=5e-5,
+    augmentation="paper",
+    photo_share=0,
+    channel_mixing=0,
+    relighting=0.4,
+)
+RECIPES = {
+    "default": Recipe(),
+    "fine-tune": Recipe(
+        crop_size=56, steps=400, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
+    ),
+    "squeezenet": Recipe(
+        architecture="squeezenet",
+        input_size=96,
+        crop_size=96,
+        steps=3000,
+        batch_size=16,
+        learning_rate=1e-3,
+    ),
+    "paper": _PAPER,
+    "paper-alexnet": replace(_PAPER, architecture="alexnet", learning_rate=1e-4, relighting=0),
+    "ffcc": Recipe(architecture="ffcc"),
+    "corrected_moments": Recipe(architecture="corrected_moments"),
+}
+"""The recipes that have names. Vary one with `dataclasses.replace`."""
+
+
+def find_recipe(recipe: Recipe | str | None, *, fine_tuning: bool) -> Recipe:
+    """Return a recipe as given, by its name, or the default for the kind of run."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    name = recipe or ("fine-tune" if fine_tuning else "default")
+    if name not in RECIPES:
+        raise ValueError(f"Unknown recipe {name!r}; the recipes are {', '.join(RECIPES)}.")
+    return RECIPES[name]

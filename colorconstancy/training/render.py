@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..color import linear_to_srgb, srgb_to_linear
-from ..fc4.cascade import PHOTO_GAMMA
+from ..fc4.networks.clues import PHOTO_GAMMA
 from .augment import chance, drain, gains, jitter, mix, paint, uniform, vignette
 
 # Round figures for what cameras add to the identity on the way from their RGB to sRGB.
@@ -43,7 +43,10 @@ def photograph(scenes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
     # A cast comes from a camera's wrong setting, or from plain gains on a finished photo.
     kind = torch.where(colourless, 1, uniform(0, 1, scenes))
-    warmth = gains(0.55, scenes)[:, :1] ** scenes.new_tensor(_WARMER)[:, None, None]
+    warmer = scenes.new_tensor(_WARMER)[:, None, None]
+    warmth = gains(0.55, scenes)[:, :1] ** warmer
+    # Cameras and people leave a little of the light's warmth in a photo that they call right.
+    scenes = scenes * torch.where(kind <= 0.4, (1.04 * gains(0.08, scenes)[:, :1]) ** warmer, 1)
     setting = torch.where((kind > 0.4) & (kind < 0.85), warmth * gains(0.05, scenes), 1)
     filtered = torch.where(kind >= 0.85, gains(0.4, scenes), 1)
     right = _develop(scenes, *look)

@@ -2,21 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+
+from .clues import Clues
 
 BINS = 24
 BIN_WIDTH = 0.04
-
-
-def log_chroma(log_rgb: Tensor) -> Tensor:
-    """Turn log RGB along axis 1 into (log R/G, log B/G)."""
-    return log_rgb[:, ::2] - log_rgb[:, 1:2]
-
-
-def from_log_chroma(chroma: Tensor) -> Tensor:
-    """Turn (log R/G, log B/G) along axis 1 into unit-length RGB."""
-    red, blue = chroma.exp().unbind(1)
-    return nn.functional.normalize(torch.stack([red, torch.ones_like(red), blue], 1), dim=1)
 
 
 def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
@@ -35,7 +25,7 @@ def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
     shares = torch.stack([rows - rows * right[:, None], rows * right[:, None]], 1).flatten(1, 3)
     index = (corner[:, :1] * side + corner[:, 1:]).long().expand_as(shares)
     counts = shares.new_zeros(*shares.shape[:2], side * side).scatter_add(2, index, shares)
-    own, below, beside, diagonal = counts.view(len(counts), 4, -1, side, side).unbind(1)
+    own, below, beside, diagonal = counts.unflatten(1, (4, -1)).unflatten(3, (side, side)).unbind(1)
     here, before = slice(1, BINS + 1), slice(0, BINS)
     return (
         own[..., here, here]
@@ -43,14 +33,6 @@ def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
         + beside[..., here, before]
         + diagonal[..., before, before]
     )
-
-
-def edges(image: Tensor, weight: Tensor) -> Tensor:
-    """Sum each pixel's absolute differences from those of its four neighbours that count."""
-    down = image.diff(dim=2).abs() * (weight[:, :, 1:] * weight[:, :, :-1])
-    across = image.diff(dim=3).abs() * (weight[..., 1:] * weight[..., :-1])
-    down, across = pad(down, (0, 0, 1, 1)), pad(across, (1, 1))
-    return down[:, :, 1:] + down[:, :, :-1] + across[..., 1:] + across[..., :-1]
 
 
 def convolution(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:
@@ -69,7 +51,7 @@ class Vote(nn.Module):
 
     def __init__(self, width: int, context: int) -> None:
         super().__init__()
-        self.first = convolution(6, width)
+        self.first = convolution(16, width)
         self.context = nn.Linear(context, width)
         self.coarse = nn.Sequential(
             convolution(width, 2 * width, stride=2),
@@ -86,11 +68,14 @@ class Vote(nn.Module):
         self.register_buffer("offsets", offsets, persistent=False)
 
     def forward(
-        self, counts: Tensor, centre: Tensor, context: Tensor
+        self, clues: Clues, centre: Tensor, context: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Return the winning log-chroma, the vote's spread, and the features that backed it."""
         candidates = centre[..., None, None] + self.offsets
-        planes = torch.cat([(counts + 1e-5).sqrt() * 8, candidates], 1)
+        shift = centre[..., None, None] - clues.gray_world
+        pixels = histograms(clues.chroma - shift, clues.voters)
+        counts = torch.cat([pixels, histograms(clues.edge_chroma - shift, clues.edge_voters)], 1)
+        planes = torch.cat([(counts + 1e-5).sqrt() * 8, (counts * 1000).log1p() / 2, candidates], 1)
         features = self.first(planes.contiguous(memory_format=torch.channels_last))
         features = features + self.context(context)[..., None, None]
         features = self.last(features + self.coarse(features))

@@ -1,0 +1,25 @@
+"""The command line. Only the chosen command's module is imported, so that help is instant."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from .parser import build_parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    options = build_parser().parse_args(arguments)
+    module = "photos" if options.command in ("estimate", "balance") else "research"
+    try:
+        command = getattr(importlib.import_module(f"{__name__}.{module}"), options.command)
+        return int(command(options) or 0)
+    except BrokenPipeError:  # The reader, such as head, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, TypeError, OSError, ImportError) as error:
+        print(f"colorconstancy: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,60 @@
+"""Keep labelled images, shrunk exactly as at inference, in a file that is read as needed."""
+
+import hashlib
+import tempfile
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from .._files import naming
+from .._image import describe
+from .._threads import stream_map
+from ..datasets import Sample
+from ..fc4.model import Model
+from ..fc4.thumbnail import thumbnails
+
+
+class ImageStore:
+    """Images in half precision, in a nameless temporary file: memory need not hold them."""
+
+    def __init__(self, samples: Sequence[Sample], model: Model, progress: bool) -> None:
+        def shrink(sample: Sample) -> tuple[Tensor, bool]:
+            pixels, description = sample.load()
+            with naming(sample.image):
+                image = describe(pixels, **description)
+                small = thumbnails(image, *model.sampling(*pixels.shape[:2], scale=1))[0]
+                if not small.any():
+                    raise ValueError("The image has no usable pixel; check its mask and levels.")
+            return (small * (32768 / small.max())).half(), image.curve is not None
+
+        self._shapes: list[torch.Size] = []
+        digest, flags = hashlib.sha256(), []
+        with tempfile.TemporaryFile() as file:
+            shrunk = stream_map(shrink, samples)
+            for small, is_photo in tqdm(shrunk, "reading", len(samples), disable=not progress):
+                file.write(content := small.numpy().tobytes())
+                digest.update(content)
+                self._shapes.append(small.shape)
+                flags.append(is_photo)
+            file.flush()
+            self._values = np.memmap(file, np.float16, "r")
+        self._starts = np.cumsum([0, *(shape.numel() for shape in self._shapes)])
+        self.is_photo = torch.tensor(flags)
+        self.lights = torch.tensor([sample.illuminant for sample in samples], dtype=torch.float32)
+        digest.update(self.lights.numpy().tobytes())
+        self.sha256 = digest.hexdigest()
+
+    def __len__(self) -> int:
+        return len(self._shapes)
+
+    def read(self, picks: Tensor, device: torch.device) -> list[Tensor]:
+        """Return images with a maximum of 1: as one batch if they have one shape, else one each."""
+        images = [
+            self._values[self._starts[i] : self._starts[i + 1]].reshape(self._shapes[i])
+            for i in picks.tolist()
+        ]
+        groups = [images] if len({image.shape for image in images}) == 1 else [*zip(images)]
+        return [torch.from_numpy(np.stack(group)).to(device).float() / 32768 for group in groups]

@@ -1,0 +1,209 @@
+import csv
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scenes import error, labelled_folder, python
+
+import colorconstancy as cc
+from colorconstancy.datasets import read_labels
+from colorconstancy.training import RECIPES, Recipe, descent, evaluate, train
+from colorconstancy.training.augment import crop
+from colorconstancy.training.batches import draw
+from colorconstancy.training.muon import orthogonalize
+from colorconstancy.training.store import ImageStore
+
+TINY = Recipe(steps=6, batch_size=4, crop_size=16)
+TINY_FLAGS = "--steps", "6", "--set", "batch_size=4", "--set", "crop_size=16"
+
+
+@pytest.fixture(scope="module")
+def samples(labels):
+    return read_labels(labels)
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    return read_labels(labelled_folder(tmp_path_factory.mktemp("other"), 9, seed=1))
+
+
+def same(first, second):
+    pairs = zip(*(model.network.state_dict().values() for model in (first, second)), strict=True)
+    return all(torch.equal(*pair) for pair in pairs)
+
+
+def mean_error(samples, method, **options):
+    return evaluate(samples, method, progress=False, **options)[0].summary.mean
+
+
+@pytest.mark.parametrize(
+    ("method", "recipe"),
+    [
+        ("fc4", replace(TINY, steps=120, batch_size=8, crop_size=32, photo_share=0)),
+        ("ffcc", "ffcc"),
+        ("corrected_moments", "corrected_moments"),
+    ],
+)
+def test_learns_what_gray_world_cannot(samples, unseen, method, recipe, tmp_path):
+    cc.fc4.save(train(samples, recipe, progress=False), tmp_path / "w")
+    assert mean_error(unseen, method, weights=tmp_path / "w") < mean_error(unseen, "gray_world") / 2
+
+
+def test_fine_tuning_helps_and_leaves_its_start_alone(samples, unseen):
+    start, recipe = cc.fc4.load(), replace(RECIPES["fine-tune"], steps=60, batch_size=8)
+    tuned = train(samples, recipe, weights=start, progress=False)
+    assert mean_error(unseen, "fc4", weights=tuned) < 0.8 * mean_error(unseen, "fc4")
+    assert same(start, cc.fc4.load())
+    assert tuned.training["start"]["datasets"] == start.training["datasets"]
+
+
+@pytest.mark.parametrize("method", ["ffcc", "corrected_moments"])
+def test_baselines_need_their_own_weights(method):
+    for options in {}, {"weights": "default"}:
+        with pytest.raises(ValueError, match=method):
+            cc.estimate_illuminant(np.ones((4, 4, 3)), method, **options)
+
+
+def test_seeded(samples):
+    first, again, other = (train(samples, replace(TINY, seed=s), progress=False) for s in (0, 0, 1))
+    assert same(first, again)
+    assert not same(first, other)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [TINY, replace(RECIPES["paper"], pretrained=False, steps=5, batch_size=2, crop_size=48)],
+    ids=["default", "paper"],
+)
+@pytest.mark.parametrize("killed_at", [1, 4])
+def test_resumes_to_the_same_result(samples, recipe, killed_at, tmp_path, monkeypatch):
+    whole, calls = train(samples, recipe, progress=False), []
+
+    def dying(*arguments):
+        if len(calls) == killed_at:
+            calls.append("killed")
+            raise KeyboardInterrupt
+        calls.append("drawn")
+        return draw(*arguments)
+
+    monkeypatch.setattr(descent, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(descent, "draw", dying)
+    with pytest.raises(KeyboardInterrupt):
+        train(samples, recipe, checkpoint=tmp_path / "run", progress=False)
+    resumed = train(samples, recipe, checkpoint=tmp_path / "run", progress=False)
+    assert same(whole, resumed)
+    assert resumed.training == whole.training
+    assert calls.count("drawn") == recipe.steps
+
+
+def test_checkpoint_of_another_run_is_refused_and_kept(samples, tmp_path):
+    train(samples, TINY, checkpoint=tmp_path / "run", progress=False)
+    content = (tmp_path / "run").read_bytes()
+    for data, recipe, cause in (
+        (samples[1:], TINY, "data"),
+        (samples, replace(TINY, seed=1), "seed"),
+    ):
+        with pytest.raises(ValueError, match=f"other {cause}"):
+            train(data, recipe, checkpoint=tmp_path / "run", progress=False)
+    assert (tmp_path / "run").read_bytes() == content
+
+
+def test_paper_recipe_is_section_4_1():
+    paper, alexnet = RECIPES["paper"], RECIPES["paper-alexnet"]
+    assert (paper.optimizer, paper.batch_size, paper.weight_decay) == ("adam", 16, 5e-5)
+    assert (paper.learning_rate, alexnet.learning_rate, paper.pretrained) == (3e-4, 1e-4, True)
+    assert (paper.crop_size, paper.smallest_crop, paper.relighting) == (512, 0.1, 0.4)
+
+
+def test_paper_crops_are_square_and_turn_up_to_30_degrees():
+    torch.manual_seed(0)
+    y, x = torch.meshgrid(torch.arange(100.0), torch.arange(300.0), indexing="ij")
+    crops = crop(torch.stack([x, y, x]).expand(300, -1, -1, -1), 8, 0.1, as_paper=True)[:, :2]
+    across, down = crops[..., 3, 4] - crops[..., 3, 3], crops[..., 4, 3] - crops[..., 3, 3]
+    torch.testing.assert_close(across.norm(dim=1), down.norm(dim=1), atol=1e-3, rtol=0)
+    assert 9.9 < 8 * down.norm(dim=1).min() < 12
+    assert 90 < 8 * down.norm(dim=1).max() < 100.1
+    assert 28 < torch.atan2(*down.T).rad2deg().abs().max() < 30.1
+
+
+@pytest.mark.parametrize("augmentation", ["cameras", "paper"])
+def test_augmented_gray_scenes_keep_true_labels(tmp_path, augmentation):
+    samples = []
+    for number, shape in enumerate([(50, 70), (80, 60)]):
+        pixels = np.random.default_rng(0).uniform(9000, 60000, (*shape, 1)) * [0.5, 0.8, 0.3]
+        cc.io.write(cc.io.Picture(pixels.astype("u2"), "png"), tmp_path / f"{number}.png")
+        samples.append(cc.datasets.Sample(tmp_path / f"{number}.png", (0.5, 0.8, 0.3)))
+    store = ImageStore(samples, cc.fc4.Model(cc.fc4.CascadeFC4(), None), progress=False)
+    recipe = Recipe(photo_share=0, augmentation=augmentation)
+    images, lights, _ = draw(store, torch.tensor([0, 1] * 4), recipe, torch.device("cpu"))
+    assert error(images.mean((2, 3)), lights).max() < 0.1
+    assert error(lights, [0.5, 0.8, 0.3]).mean() > 1
+
+
+def test_orthogonalize_approximates_the_svd():
+    matrix = torch.randn(16, 90, generator=torch.Generator().manual_seed(0))
+    u, _, v = torch.linalg.svd(matrix, full_matrices=False)
+    assert torch.linalg.matrix_norm(orthogonalize(matrix) - u @ v, 2) < 0.35
+
+
+@pytest.mark.parametrize(
+    "change", [{"steps": 0}, {"pooling": "max"}, {"steps": 1.5}, {"photo_share": 2}]
+)
+def test_bad_recipe(change):
+    with pytest.raises((ValueError, TypeError), match=next(iter(change))):
+        Recipe(**change)
+
+
+def test_train_command(run, labels, tmp_path):
+    output = tmp_path / "new" / "camera.safetensors"
+    assert run("train", labels, "-o", output, *TINY_FLAGS)[0] == 0
+    assert sorted(path.suffix for path in output.parent.iterdir()) == [
+        ".csv",
+        ".png",
+        ".safetensors",
+    ]
+    with open(f"{output}.log.csv") as log:
+        assert [int(row["step"]) for row in csv.DictReader(log)] == [1, 2, 3, 4, 5, 6]
+    content = output.read_bytes()
+    status, _, message = run("train", labels, "-o", output, *TINY_FLAGS, "--seed", "1")
+    assert (status, output.read_bytes()) == (1, content)
+    assert "exists" in message
+    report = json.loads(run("evaluate", labels, "--weights", output, "--json")[1])
+    assert report["seen_in_training"] == 24
+
+
+def test_two_processes_train_one_model(labels, tmp_path):
+    (tmp_path / "run.py").write_text(
+        "import os, colorconstancy as cc\n"
+        f"samples = cc.datasets.read_labels({str(labels)!r})\n"
+        "recipe = cc.training.Recipe(steps=6, batch_size=4, crop_size=16)\n"
+        "model = cc.training.train(samples, recipe, checkpoint='run', progress=False)\n"
+        "cc.fc4.save(model, os.environ['RANK'])\n"
+    )
+    torchrun = "-m torch.distributed.run --nproc-per-node 2 --standalone --local-addr 127.0.0.1"
+    subprocess.run(
+        [sys.executable, *torchrun.split(), "run.py"], cwd=tmp_path, check=True, timeout=300
+    )
+    first, second = (cc.fc4.load(tmp_path / rank) for rank in "01")
+    assert same(first, second)
+    assert first.network.head.weight.any()
+    assert not same(first, train(read_labels(labels), TINY, progress=False))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize("recipe", [replace(TINY, steps=150, batch_size=16, crop_size=32), "ffcc"])
+def test_trains_on_cuda(samples, unseen, recipe):
+    model = train(samples, recipe, device="cuda", progress=False)
+    assert mean_error(unseen, "fc4", weights=model) < mean_error(unseen, "gray_world") / 2
+
+
+def test_evaluating_a_statistical_method_loads_no_torch(labels):
+    code = f"""
+        import sys, colorconstancy as cc
+        cc.training.evaluate(cc.datasets.read_labels({str(labels)!r}), "gray_world")
+        print("torch" in sys.modules)"""
+    assert python(code) == "False"
