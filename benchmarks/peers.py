@@ -15,9 +15,6 @@ def xphoto(name, dtype):
     balancer = getattr(cv2.xphoto, f"create{name}WB")()
     if name == "LearningBased" and dtype == "uint16":
         balancer.setRangeMaxVal(65535)
-    if name == "Simple" and dtype != "uint8":
-        for setter in (balancer.setInputMax, balancer.setOutputMax):
-            setter(65535 if dtype == "uint16" else 1)
     return balancer.balanceWhite
 
 

@@ -21,7 +21,7 @@ def headline():
         ("fc4", "LearningBased"),
         ("white_patch", "Simple"),
     ]:
-        for dtype in ("uint8", "uint16"):
+        for dtype in ("uint8",) if name == "Simple" else ("uint8", "uint16"):
             ours, peer = partial(balance, method=method), peers.xphoto(name, dtype)
             yield f"balance {dtype}, {method}", ours, f"xphoto {name}WB", peer, picture(dtype)
     for dtype, white in [("uint8", 255), ("uint16", 65535), ("float32", 1)]:

@@ -21,6 +21,10 @@ CACHED_PIXELS = 1 << 16
 STREAMED_PIXELS = 1 << 20
 """A piece this large makes Python's overhead negligible, where nothing is made from it."""
 
+# Once glibc has freed a block this large, it stops handing smaller ones back to the system, which
+# can triple the time that a piece takes.
+np.empty(1 << 24, np.uint8)
+
 _NATIVE = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 
 
@@ -76,6 +80,13 @@ class Reading(NamedTuple):
     table: Array | None
 
 
+def linear_codes(curve: Curve | None, black: tuple[float, ...], scale: float) -> Array:
+    """Return the (3, 256) linear light of each uint8 value."""
+    floor = np.array(black)[:, None]
+    signal = (np.arange(256) - floor).clip(0)
+    return np.asarray(curve.decode(signal / (scale - floor)) if curve else signal)
+
+
 @lru_cache(maxsize=64)
 def _reading(
     dtype: np.dtype[Any], curve: Curve | None, black: tuple[float, ...], scale: float, clip: float
@@ -84,8 +95,7 @@ def _reading(
     spans = np.subtract(scale, black) if curve else np.full(3, scale)
     levels = np.array([*black, *(1 / spans), clip], working)
     if curve and dtype == np.uint8:
-        codes = (np.arange(256) - np.array(black)[:, None]).clip(0) / spans[:, None]
-        return Reading(levels, None, curve.decode(codes).astype(working))
+        return Reading(levels, None, linear_codes(curve, black, scale).astype(working))
     return Reading(levels, curve and np.array(curve, working), None)
 
 
@@ -156,6 +166,10 @@ class Frame:
         if self.image.white is not None:
             return self.image.white
         return self.survey().peak if self.survey().plateau else math.inf
+
+    def top(self) -> int:
+        """Return the highest integer that is not clipped."""
+        return math.ceil(min(self.clip_level(), self.image.largest + 1)) - 1
 
     def reading(self, clip: float | None = None) -> Reading:
         """Return the kernels' arguments. Linear light comes out near [0, 1], in no fixed unit."""

@@ -20,7 +20,8 @@ _limit: int | None = None
 def set_num_threads(count: int | None) -> None:
     """Cap the threads that work on one image, or restore the default with None.
 
-    Results do not depend on the count. FC4's network follows ``torch.set_num_threads``.
+    Results do not depend on the count. Training, and networks on large inputs, follow
+    ``torch.set_num_threads``.
     """
     global _limit
     if count is not None and operator.index(count) < 1:

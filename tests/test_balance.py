@@ -103,7 +103,8 @@ def test_blown_highlights_are_neutral_without_a_seam(
         balanced = cc.apply_white_balance(image, light, **options)[0].astype(float)
         tolerance = balanced.max() * (0.012 if dtype == "uint8" else 0.002)
         assert np.ptp(balanced[-1]) <= tolerance
-        assert abs(np.diff(balanced, axis=0)).max() < 0.06 * balanced.max()
+        shown = cc.color.srgb_to_linear(balanced / 255) if dtype == "uint8" else balanced
+        assert abs(np.diff(shown, axis=0)).max() < 0.06 * shown.max()
         if adaptation == "diagonal" and tuple(surface) == light:
             assert np.ptp(balanced, axis=1).max() <= tolerance  # A gray stays gray as it blows.
 

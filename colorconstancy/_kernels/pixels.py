@@ -6,10 +6,7 @@ import numpy as np
 
 from .._arrays import Array
 from .jit import inline, kernel, unless_none
-from .scalar import bits, curve_terms, decode, float_width, larger, like, whole_power
-
-# Short runs let narrow accumulators fill a vector without overflow or loss of precision.
-_RUN = 8192
+from .scalar import bits, curve_terms, decode, float_width, larger, like
 
 
 @inline
@@ -24,7 +21,8 @@ def _is_usable(r: Any, g: Any, b: Any, keep: Array | None, i: int, clip: Any) ->
 
 
 @unless_none
-def _flat(keep: Array, start: int, stop: int) -> Array:
+def flat_keep(keep: Array, start: int, stop: int) -> Array:
+    """Return the keep mask of a run of pixels."""
     return keep.reshape(-1)[start:stop]
 
 
@@ -37,7 +35,7 @@ def _linear(value: Any, c: int, levels: Any, terms: Any, table: Array | None) ->
 
 
 @inline
-def _read(run: Array, keep: Any, i: int, levels: Any, terms: Any, table: Any) -> Any:
+def read(run: Array, keep: Any, i: int, levels: Any, terms: Any, table: Any) -> Any:
     """Return a pixel in linear light, or zeros if it is left out."""
     r, g, b = run[3 * i], run[3 * i + 1], run[3 * i + 2]
     clip, zero = levels[6], like(0, levels[6])
@@ -49,7 +47,8 @@ def _read(run: Array, keep: Any, i: int, levels: Any, terms: Any, table: Any) ->
 
 
 @inline
-def _unpack(levels: Array) -> Any:
+def unpack(levels: Array) -> Any:
+    """Load levels outside the loop that needs them."""
     return levels[0], levels[1], levels[2], levels[3], levels[4], levels[5], levels[6]
 
 
@@ -59,52 +58,11 @@ def linearize(block: Array, keep: Any, levels: Array, curve: Any, table: Any) ->
     height, width, _ = block.shape
     planes = np.empty((3, height * width), levels.dtype)
     red, green, blue = planes[0], planes[1], planes[2]
-    run, kept = block.reshape(-1), _flat(keep, 0, height * width)
-    numbers, terms = _unpack(levels), curve_terms(curve)
+    run, kept = block.reshape(-1), flat_keep(keep, 0, height * width)
+    numbers, terms = unpack(levels), curve_terms(curve)
     for i in range(height * width):
-        red[i], green[i], blue[i] = _read(run, kept, i, numbers, terms, table)
+        red[i], green[i], blue[i] = read(run, kept, i, numbers, terms, table)
     return planes.reshape(3, height, width)
-
-
-@kernel
-def power_sums(block: Array, keep: Any, levels: Array, curve: Any, table: Any, p: int) -> Any:
-    """Sum each channel's linear values to a whole power, without storing them."""
-    flat = block.reshape(-1)
-    numbers, terms = _unpack(levels), curve_terms(curve)
-    red = green = blue = 0.0
-    for start in range(0, flat.size // 3, _RUN // 8):
-        stop = start + _RUN // 8
-        run, kept = flat[3 * start : 3 * stop], _flat(keep, start, stop)
-        reds = greens = blues = like(0, numbers[0])
-        for i in range(run.size // 3):
-            r, g, b = _read(run, kept, i, numbers, terms, table)
-            reds += whole_power(r, p)
-            greens += whole_power(g, p)
-            blues += whole_power(b, p)
-        red, green, blue = red + reds, green + greens, blue + blues
-    return red, green, blue
-
-
-@kernel
-def integer_sums(block: Array, keep: Any, black: tuple[int, int, int], top: int) -> Any:
-    """Sum each channel above its black level, exactly, over the pixels no higher than `top`."""
-    flat = block.reshape(-1)
-    zero, highest = like(0, flat[0]), like(top, flat[0])
-    r0, g0, b0 = like(black[0], zero), like(black[1], zero), like(black[2], zero)
-    red = green = blue = 0
-    for start in range(0, flat.size // 3, _RUN):
-        run, kept = flat[3 * start : 3 * (start + _RUN)], _flat(keep, start, start + _RUN)
-        reds = greens = blues = np.uint32(0)
-        for i in range(run.size // 3):
-            r, g, b = run[3 * i], run[3 * i + 1], run[3 * i + 2]
-            usable = larger(larger(r, g), b) <= highest
-            if keep is not None:
-                usable &= kept[i] != 0
-            reds = np.uint32(reds + (like(larger(r, r0) - r0, r) if usable else zero))
-            greens = np.uint32(greens + (like(larger(g, g0) - g0, g) if usable else zero))
-            blues = np.uint32(blues + (like(larger(b, b0) - b0, b) if usable else zero))
-        red, green, blue = red + reds, green + greens, blue + blues
-    return red, green, blue
 
 
 @inline
@@ -129,7 +87,7 @@ def row_peaks(block: Array, keep: Any) -> Array:
     # A maximum of floats does not vectorise, but one of their bits does.
     peak_bits = peaks.view(np.array(nothing).dtype)
     for y in range(height):
-        run, kept = block[y].reshape(-1), _flat(keep, y * width, (y + 1) * width)
+        run, kept = block[y].reshape(-1), flat_keep(keep, y * width, (y + 1) * width)
         peak = nothing
         if keep is None and not float_width(nought):
             for i in range(run.size):
@@ -153,9 +111,9 @@ def find_plateau(block: Array, keep: Any, rows: Array, peak: float) -> int:
     top = like(peak, block[0, 0, 0])
     found = 0
     for y in rows:
-        upper, upper_kept = block[y].reshape(-1), _flat(keep, y * width, (y + 1) * width)
+        upper, upper_kept = block[y].reshape(-1), flat_keep(keep, y * width, (y + 1) * width)
         z = y + down
-        lower, lower_kept = block[z].reshape(-1), _flat(keep, z * width, (z + 1) * width)
+        lower, lower_kept = block[z].reshape(-1), flat_keep(keep, z * width, (z + 1) * width)
         pairs = np.int32(0)
         for x in range(width):
             both = (_height(upper, upper_kept, x) == top) & (_height(lower, lower_kept, x) == top)

@@ -6,13 +6,18 @@ import numpy as np
 
 from .._arrays import Array
 from .jit import inline, kernel
-from .scalar import bits, larger, like, log2, power, whole_power
+from .scalar import bits, larger, like, log2, power, weighted_sum, whole_power
 
 
 @inline
 def _row_norm(row: Array, p: float, scratch: Array) -> float:
     """Return the p-norm of non-negative values, scaled by their maximum to stay in range."""
     zero = like(0, row[0])
+    if p == 1:
+        total = zero
+        for x in range(row.size):
+            total += row[x]
+        return float(total)
     highest = bits(zero)
     for x in range(row.size):
         highest = max(highest, bits(row[x]))
@@ -63,54 +68,44 @@ def differences(plane: Array, usable: Array, step: int) -> Array:
     return result
 
 
-@inline
-def _tap(values: Array, step: int, taps: Array, k: int) -> Any:
-    """Return a tap and the values it weighs. Past the end, weigh the last tap's values by 0."""
-    last = min(k, taps.size - 1)
-    return like(taps[last] if k == last else 0.0, values[0]), values[last * step :]
-
-
-@inline
-def _correlate(values: Array, step: int, taps: Array, out: Array) -> None:
-    """Set ``out[x]`` to the sum of ``taps[k] * values[x + k * step]``, seven taps a pass."""
-    for k in range(0, taps.size, 7):
-        (ta, a), (tb, b) = _tap(values, step, taps, k), _tap(values, step, taps, k + 1)
-        (tc, c), (td, d) = _tap(values, step, taps, k + 2), _tap(values, step, taps, k + 3)
-        (te, e), (tf, f) = _tap(values, step, taps, k + 4), _tap(values, step, taps, k + 5)
-        tg, g = _tap(values, step, taps, k + 6)
-        for x in range(out.size):
-            part = ta * a[x] + tb * b[x] + tc * c[x] + td * d[x] + te * e[x] + tf * f[x] + tg * g[x]
-            out[x] = part if k == 0 else out[x] + part
-
-
 @kernel
-def separable(plane: Array, down: Array, across: Array, out: Array) -> Array:
-    """Correlate a plane with taps down its columns, then along its rows, as far as `out` goes."""
-    width = plane.shape[1]
-    flat, row = plane.reshape(-1), np.empty(width, plane.dtype)
-    for y in range(out.shape[0]):
-        _correlate(flat[y * width :], width, down, row)
-        _correlate(row, 1, across, out[y])
-    return out
+def correlate(plane: Array, axis: int, taps: Any, offset: int, out: Array) -> None:
+    """Correlate a plane with a tuple of taps along an axis, as far as `out` goes.
+
+    A filter too long for one tuple is added up from parts, each with the `offset` of its first tap.
+    """
+    height, width = out.shape
+    values, step = plane.reshape(-1), 1 if axis else plane.shape[1]
+    rows = 1 if width == plane.shape[1] else height
+    targets = out.reshape(rows, -1)
+    for y in range(rows):
+        start, target = y * plane.shape[1] + offset * step, targets[y]
+        if offset:
+            for x in range(target.size):
+                target[x] += weighted_sum(taps, values, start + x, step)
+        else:
+            for x in range(target.size):
+                target[x] = weighted_sum(taps, values, start + x, step)
 
 
 @kernel
 def magnitudes(parts: Array, usable: Array, margin: int) -> Array:
-    """Return the length of each pixel's (n, h, w) parts, or 0 if the pixel is left out.
+    """Return the length of each pixel's one to three parts, or 0 if the pixel is left out.
 
     `usable` is larger than the parts by `margin` on every side. The first part is overwritten.
     """
     count, height, width = parts.shape
     for y in range(height):
         first, counts = parts[0, y], usable[y + margin, margin:]
-        for x in range(width):
-            first[x] *= first[x]
-        for k in range(1, count):
-            part = parts[k, y]
+        second, last = parts[min(count - 1, 1), y], parts[count - 1, y]
+        if count == 1:
             for x in range(width):
-                first[x] += part[x] * part[x]
-        for x in range(width):
-            first[x] = np.sqrt(first[x]) * counts[x]
+                first[x] = abs(first[x]) * counts[x]
+        else:
+            third = like(count == 3, first[0])
+            for x in range(width):
+                squares = first[x] * first[x] + second[x] * second[x] + third * last[x] * last[x]
+                first[x] = np.sqrt(squares) * counts[x]
     return parts[0]
 
 
@@ -145,9 +140,9 @@ def cell_means(planes: Array, cell_height: int, cell_width: int) -> Any:
         for j in range(width):
             reds = greens = blues = used = 0.0
             for k in range(cell_width):
-                x = np.uintp(j * cell_width + k)
-                reds, greens, blues = reds + red[x], greens + green[x], blues + blue[x]
-                used += count[x]
+                at = np.uintp(j * cell_width + k)
+                reds, greens, blues = reds + red[at], greens + green[at], blues + blue[at]
+                used += count[at]
             share = 1 / max(used, 1.0)
             means[0, i, j], means[1, i, j] = reds * share, greens * share
             means[2, i, j] = blues * share

@@ -4,14 +4,35 @@ A *key* is the bits of a non-negative float32 score, which order as the scores d
 left out has the key -1.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .._arrays import Array
 from .jit import kernel
+from .pixels import flat_keep
 from .scalar import bits, like
 
 LOW_BITS = 15
 BUCKETS = 1 << 16
+
+
+@kernel
+def count_codes(block: Array, keep: Any, black: tuple[int, int, int], top: int) -> Array:
+    """Return (3, 256) counts of the values of the uint8 pixels that are not left out."""
+    flat, kept = block.reshape(-1), flat_keep(keep, 0, block.size // 3)
+    counts = np.zeros((3, 256), np.int64)
+    red, green, blue = counts[0], counts[1], counts[2]
+    for i in range(flat.size // 3):
+        r, g, b = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+        usable = max(r, g, b) <= top and (r > black[0] or g > black[1] or b > black[2])
+        if keep is not None:
+            usable &= kept[i] != 0
+        if usable:
+            red[r] += 1
+            green[g] += 1
+            blue[b] += 1
+    return counts
 
 
 @kernel

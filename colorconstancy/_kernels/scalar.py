@@ -25,6 +25,12 @@ def bits(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
 
 
 @intrinsic
+def unsigned_bits(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
+    """Return a number's bits as an unsigned integer."""
+    return types.Integer.from_bitwidth(value.bitwidth, signed=False)(value), _bitcast
+
+
+@intrinsic
 def float32_from_bits(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
     """Invert `bits` for a float32."""
     return types.float32(types.int32), _bitcast
@@ -45,6 +51,27 @@ def float_width(_: Any, value: Any) -> tuple[Any, Callable[..., Any]]:
     """Return 32 or 64 for a float and 0 for an integer, as a compile-time constant."""
     width = value.bitwidth if isinstance(value, types.Float) else 0
     return types.intp(value), lambda context, *_: context.get_constant(types.intp, width)
+
+
+@intrinsic
+def weighted_sum(
+    _: Any, taps: Any, values: Any, at: Any, step: Any
+) -> tuple[Any, Callable[..., Any]]:
+    """Return the sum of ``taps[k] * values[at + k * step]``, unrolled so that loops vectorise."""
+
+    def unroll(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = context.make_array(values)(context, builder, arguments[1]).data
+        pointer, total = builder.gep(pointer, [arguments[2]]), None
+        for k in range(taps.count):
+            tap = context.cast(
+                builder, builder.extract_value(arguments[0], k), taps.dtype, values.dtype
+            )
+            term = builder.fmul(tap, builder.load(pointer), flags=["contract"])
+            total = term if total is None else builder.fadd(total, term, flags=["contract"])
+            pointer = builder.gep(pointer, [arguments[3]])
+        return total
+
+    return values.dtype(taps, values, types.intp, types.intp), unroll
 
 
 @inline

@@ -23,7 +23,6 @@ def apply_white_balance(
     adaptation: Adaptation = "diagonal",
     strength: float = 1.0,
     clip: bool = True,
-    tone_curve: bool = False,
     out: ArrayOrTensor | None = None,
     **description: Unpack[Description],
 ) -> Any:
@@ -45,10 +44,6 @@ def apply_white_balance(
         If True, values saturate at `white_level`, floats within [0, 1] stay within it, and blown
         highlights stay neutral. If False, the gains are applied and nothing else, though integers
         still saturate at their dtype's range.
-    tone_curve : bool
-        Allow for the shoulder that a camera gives a photo after white balance: midtones get the
-        gains, shadows more and highlights less. It is for a camera's JPEG, and leaves a cast in
-        an image that has no such curve. Linear images are never affected.
     out : array or tensor, optional
         Where to write the result. It may be `image` itself.
     **description
@@ -66,7 +61,7 @@ def apply_white_balance(
     >>> cc.apply_white_balance(pixel, [0.5, 0.8, 0.3])
     array([[[1600, 1600, 1600]]], dtype=uint16)
     """
-    settings = Settings(normalization, adaptation, strength, clip, tone_curve)
+    settings = Settings(normalization, adaptation, strength, clip)
     return _apply(describe(image, **description), illuminant, settings, out)
 
 
@@ -78,7 +73,6 @@ def white_balance(
     adaptation: Adaptation = "diagonal",
     strength: float = 1.0,
     clip: bool = True,
-    tone_curve: bool = False,
     out: ArrayOrTensor | None = None,
     on_empty: OnEmpty = "raise",
     **options: Any,
@@ -94,7 +88,7 @@ def white_balance(
     >>> cc.white_balance(scene, "gray_world")[0, 0].round(3)
     array([0.08, 0.08, 0.08])
     """
-    settings = Settings(normalization, adaptation, strength, clip, tone_curve)
+    settings = Settings(normalization, adaptation, strength, clip)
     estimate = find_method(method, options)
     described = describe(image, **take_description(options))
     return _apply(described, estimate(described, on_empty=on_empty, **options), settings, out, True)
@@ -112,6 +106,7 @@ def _apply(
     if not (vetted and (image.on_device or type(light) is np.ndarray)):
         light = positive_triples(light, "illuminant", image.pixels)
     lights = _for_each(image, light)
+    pixels: ArrayOrTensor
     if image.on_device:
         from . import _twin
 

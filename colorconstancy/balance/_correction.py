@@ -8,14 +8,12 @@ import numpy as np
 
 from .._arrays import ArrayOrTensor, floats_like, namespace
 from .._image import Image
-from ..color import SRGB_TO_XYZ, XYZ_TO_CONES, Normalization, rgb_order, unchecked_gains
+from ..color import SRGB_TO_XYZ, XYZ_TO_CONES, Curve, Normalization, rgb_order, unchecked_gains
 
 Adaptation: TypeAlias = Literal["diagonal", "bradford", "cat16"]
 
 _KNEE = 0.8
 """The share of the clip level, in linear light, from which highlights are protected."""
-_SHOULDER, _MIDTONE = 0.75, 0.25
-"""A camera's tone curve is taken as x / (1 - s + s x), and gains as measured at this level."""
 
 
 @dataclass(slots=True)
@@ -26,7 +24,6 @@ class Settings:
     adaptation: Adaptation = "diagonal"
     strength: float = 1.0
     clip: bool = True
-    tone_curve: bool = False
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> dict[str, Any]:
@@ -40,8 +37,6 @@ class Settings:
             raise ValueError(
                 f"adaptation={self.adaptation!r} is unknown; use 'diagonal', 'bradford' or 'cat16'."
             )
-        if self.tone_curve and self.adaptation != "diagonal":
-            raise ValueError("tone_curve=True only goes with adaptation='diagonal'.")
         if not (isinstance(self.strength, float | Real) and 0 <= self.strength <= 1):
             raise ValueError(f"strength={self.strength!r} must be a number from 0 to 1.")
 
@@ -60,35 +55,28 @@ class Settings:
         matrix = back @ (ratios[..., None] * there)
         return matrix.sum(-1), matrix
 
-    def bends(
-        self, gains: ArrayOrTensor, image: Image
-    ) -> tuple[ArrayOrTensor, ArrayOrTensor] | None:
-        """Return the g and b of ``g x / (1 + b x)``, if the gains go beneath a tone curve."""
-        if not (self.tone_curve and image.curve):
-            return None
-        pivot, xp = _SHOULDER * _MIDTONE, namespace(gains)
-        raising = (xp.maximum(gains, 1 / gains) - pivot) / (1 - pivot)
-        beneath = xp.where(gains > 1, raising, 1 / raising)
-        return beneath, _SHOULDER * (beneath - 1)
 
-
-def spans(image: Image) -> ArrayOrTensor:
+def spans(image: Image) -> tuple[float, ...]:
     """Return the (3,) stored values, above black, that linear light counts as 1."""
-    return np.subtract(image.full_scale, image.black) if image.curve else np.ones(3)
+    return tuple(image.full_scale - black if image.curve else 1.0 for black in image.black)
+
+
+def in_linear_light(
+    level: ArrayOrTensor, black: ArrayOrTensor, span: ArrayOrTensor, curve: Curve | None
+) -> ArrayOrTensor:
+    """Return what a stored value stands for in each channel."""
+    return curve.decode((level - black) / span) if curve else (level - black) / span
 
 
 def highlight_guards(
-    image: Image, gains: ArrayOrTensor, clip_level: ArrayOrTensor, ceiling: ArrayOrTensor
+    gains: ArrayOrTensor, clipped: ArrayOrTensor, top: ArrayOrTensor
 ) -> tuple[ArrayOrTensor, ArrayOrTensor, ArrayOrTensor]:
     """Return where each channel's protection starts, its slope, and the gain that it ends at.
 
     A clipped channel is brighter than it reads, so a gain below the others' would tint it. Toward
     the clip level its gain therefore rises, just enough for blown white to come out neutral.
+    `clipped` and `top` are that level and the highest output, in linear light.
     """
     xp = namespace(gains)
-    black, span = floats_like(image.black, gains), floats_like(spans(image), gains)
-    clipped, top = (clip_level - black) / span, (ceiling - black) / span
-    if image.curve:
-        clipped, top = image.curve.decode(clipped), image.curve.decode(top)
     white = xp.minimum(xp.amax(clipped * gains, -1)[..., None], top)
     return _KNEE * clipped, 1 / ((1 - _KNEE) * clipped), white / clipped

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +21,10 @@ from .._image import Image
 from .._kernels import apply as kernels
 from .._kernels.pixels import copy_colours
 from .._threads import parallel_map
-from ._correction import Settings, highlight_guards, spans
+from ..color import Curve
+from ._correction import Settings, highlight_guards, in_linear_light, spans
+
+Triple: TypeAlias = tuple[float, ...]
 
 
 def balance(image: Image, lights: Array, settings: Settings, out: Array | None) -> Array:
@@ -49,34 +54,39 @@ def _levels(frame: Frame, clip: bool) -> tuple[float | None, float]:
     return peak if image.white is None and (surely_clipped or peak == ceiling) else None, ceiling
 
 
+@lru_cache(maxsize=64)
+def _linear(
+    clip_level: float, ceiling: float, black: Triple, span: Triple, curve: Curve | None
+) -> Array:
+    return np.asarray(in_linear_light(np.array([[clip_level], [ceiling]]), black, span, curve))
+
+
 def _plan(frame: Frame, light: Array, settings: Settings) -> Callable[[Array, Array], None]:
     """Return the function that balances one of this frame's blocks into another."""
     image = frame.image
     gains, matrix = settings.correction(light, image)
-    bent = settings.bends(gains, image)
     clip_level, ceiling = _levels(frame, settings.clip)
     working = np.float64 if frame.dtype == np.float64 else np.float32
-    guards = bends = None
+    span, guards = spans(image), None
     if clip_level is not None and clip_level > max(image.black):
-        guards = np.array(highlight_guards(image, gains, clip_level, ceiling), working).T.copy()
-        if matrix is None and not bent and (gains.astype(working) >= guards[:, 2]).all():
+        clipped, top = _linear(clip_level, ceiling, image.black, span, image.curve)
+        guards = np.array(highlight_guards(gains, clipped, top), working).T.copy()
+        if matrix is None and (gains.astype(working) >= guards[:, 2]).all():
             guards = None  # Saturating is enough.
-    if bent:
-        gains, bends = bent[0], bent[1].astype(working)
     if image.is_integer:
-        lowest, highest = np.iinfo(frame.pixels.dtype).min, min(ceiling, image.largest)
+        lowest, highest = float(np.iinfo(frame.pixels.dtype).min), min(ceiling, image.largest)
     else:
         turns_negative = matrix is not None or any(image.black)
         lowest = 0 if turns_negative and ceiling < math.inf else -math.inf
         highest = min(ceiling, image.largest) if frame.pixels.itemsize == 2 else ceiling
-    numbers = np.array([image.black, spans(image), gains, (lowest, highest, 0)], working)
+    numbers = np.array([image.black, span, gains, (lowest, highest, 0)], working)
     curve = image.curve and np.array(image.curve, working)
     if matrix is not None:
         matrix = np.ascontiguousarray(matrix, working)
     elif frame.dtype == np.uint8:
-        plain, raised = (kernels.tabulate(numbers, curve, bends, g) for g in (None, guards))
+        plain, raised = (kernels.tabulate(numbers, curve, g) for g in (None, guards))
         return lambda block, out: kernels.look_up(block, out, plain, raised)
-    return lambda block, out: kernels.balance(block, out, numbers, curve, bends, matrix, guards)
+    return lambda block, out: kernels.balance(block, out, numbers, curve, matrix, guards)
 
 
 def _balance(frame: Frame, light: Array, settings: Settings, out: Array) -> None:

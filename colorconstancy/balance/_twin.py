@@ -8,7 +8,7 @@ from torch import Tensor
 from .._arrays import floats_like
 from .._device import DeviceBatch
 from .._image import Image
-from ._correction import Settings, highlight_guards, spans
+from ._correction import Settings, highlight_guards, in_linear_light, spans
 
 
 def _levels(batch: DeviceBatch, clip: bool) -> tuple[Tensor, Tensor]:
@@ -30,12 +30,8 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     lights = lights.to(batch.colours.dtype)
     gains, matrix = settings.correction(lights, image)
     span = floats_like(spans(image), lights)[:, None, None]
-    linear = (batch.colours - batch.black) / span
-    linear = image.curve.decode(linear) if image.curve else linear
-    if bent := settings.bends(gains, image):
-        beneath, bends = (part[..., None, None] for part in bent)
-        balanced = linear * beneath / (1 + bends * linear.clamp_max(1))
-    elif matrix is None:
+    linear = in_linear_light(batch.colours, batch.black, span, image.curve)
+    if matrix is None:
         balanced = linear * gains[..., None, None]
     else:
         balanced = (matrix[..., None, None] * linear[:, None]).sum(2)
@@ -44,7 +40,9 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     is_blown = clip_level.isfinite() & (clip_level > max(image.black))
     stand_in = max(image.black) + 1  # Keeps gradients finite where no guard is used.
     top = torch.where(is_blown, ceiling, stand_in).clamp_max(1e12 * clip_level)
-    guards = highlight_guards(image, gains, torch.where(is_blown, clip_level, stand_in), top)
+    levels = torch.stack([torch.where(is_blown, clip_level, stand_in), top])
+    clipped, top = in_linear_light(levels, batch.black.flatten(), span.flatten(), image.curve)
+    guards = highlight_guards(gains, clipped, top)
     start, slope, lift = (guard[..., None, None] for guard in guards)
     nearness = ((linear - start) * slope).clamp(0, 1) * is_blown[..., None, None]
     raised = balanced.lerp(linear * lift, nearness).minimum(balanced.amax(1, keepdim=True))

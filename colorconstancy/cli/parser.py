@@ -63,7 +63,6 @@ def _balance(parser: ArgumentParser) -> None:
     _estimate(parser)
     add("--reference", type=Path, metavar="FILE", help="give all the light of this file's --roi")
     add("--strength", type=float, metavar="S", help="from 0 to 1, for a partial correction")
-    add("--tone-curve", action="store_true", default=None, help="allow for a camera's tone curve")
     add(
         "--raw-format", choices=["jpg", "png", "tif"], default="jpg", help="to develop raw files to"
     )

@@ -54,7 +54,7 @@ def balance(options: Namespace) -> int:
     if options.reference:
         reference = io.estimate(options.reference, **settings)
         settings = {"illuminant": reference, **given(options, *_DESCRIPTION)}
-    settings |= given(options, "strength", "tone_curve", "overwrite")
+    settings |= given(options, "strength", "overwrite")
     with ExitStack() as stack:
         page = options.output / "report.html"
         sheets = (

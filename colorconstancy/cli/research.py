@@ -47,8 +47,9 @@ def train(options: Namespace) -> None:
     require("matplotlib", "The training curve")
     if cluster.rank() == 0:
         _check_free([output], options.overwrite)
-    files = {"checkpoint": checkpoint, "log": log}
-    model = training.train(samples, recipe, **files, **given(options, "weights", *_HOW))
+    model = training.train(
+        samples, recipe, checkpoint=checkpoint, log=log, **given(options, "weights", *_HOW)
+    )
     if cluster.rank() == 0:
         fc4.save(model, output)
         checkpoint.unlink(missing_ok=True)

@@ -44,7 +44,7 @@ def export_onnx(
 ) -> None:
     """Write an ONNX file that estimates the illuminants of images as they are.
 
-    Its input is ``image``, (N, H, W, 3) with any N and sides of at least 2. Its outputs are
+    Its input is ``image``, (N, H, W, 3) with any N and sides of at least 3. Its outputs are
     ``illuminant``, (N, 3), and ``confidence``, (N,).
 
     Parameters
@@ -72,15 +72,19 @@ def export_onnx(
             "with cc.fc4.Model(cc.fc4.load(FILE).network, 512)."
         )
     example = torch.ones(2, 96, 128, 3, dtype=getattr(torch, dtype))
-    sizes = {axis: torch.export.Dim(name, min=2) for axis, name in enumerate(("N", "H", "W"))}
+    sizes = [torch.export.Dim("N"), *(torch.export.Dim(name, min=3) for name in "HW"), None]
     with replacing(Path(path), overwrite=overwrite) as draft:
-        torch.onnx.export(
-            _Estimator(model, example, description).eval(),
-            (example,),
-            draft,
-            input_names=["image"],
-            output_names=["illuminant", "confidence"],
-            dynamic_shapes=(sizes,),
-            external_data=False,
-            verbose=False,
+        # Exporting first fails loudly, where the ONNX exporter would quietly fix the sizes.
+        estimator = _Estimator(model, example, description).eval()
+        traced = torch.export.export(estimator, (example,), dynamic_shapes=(sizes,))
+        names: dict[str, Any] = {
+            "input_names": ["image"],
+            "output_names": ["illuminant", "confidence"],
+        }
+        # The exporter's optimiser takes our guards against log(0) for adding nothing.
+        program: Any = torch.onnx.export(
+            traced, dynamic_shapes=(sizes,), optimize=False, verbose=False, **names
         )
+        for node in program.model.graph.all_nodes():
+            node.metadata_props.clear()  # They hold stack traces, with the paths of our files.
+        program.save(draft, external_data=False)

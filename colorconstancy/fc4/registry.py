@@ -11,7 +11,7 @@ from .._files import PathLike
 
 _BUNDLED = Path(__file__).parent / "weights"
 _SHA256 = {
-    "default": "be744e0a7eab15288fcc0bbe47dcb90934da600076d516b913f88dfa84b8f795",
+    "default": "4d7b6c7f551040daa6714596b2fe21a9e146a6fc346075d8e8891aeed18d9ac6",
 }
 _CACHE_VARIABLE = "COLORCONSTANCY_CACHE"
 _URL_VARIABLE = "COLORCONSTANCY_WEIGHTS_URL"

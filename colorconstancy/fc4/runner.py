@@ -2,16 +2,20 @@
 
 import copy
 import os
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils import fuse_conv_bn_eval
 
 from .._arrays import ArrayOrTensor
 from .._image import Image
+from .._threads import parallel_map
 from .inference import Device, View, Weights
 from .model import Model, load
 from .patches import PAPER_SIDE, predict_on_patches
@@ -19,9 +23,9 @@ from .pooling import Prediction, confidence_weighted_pool
 from .registry import is_remote_or_named, locate
 from .thumbnail import Size, scaled, thumbnails
 
-_CHUNK_PIXELS = {"cpu": 32 * 64 * 64}
+_CPU_CHUNK_PIXELS = 16 * 64 * 64
 _ACCELERATOR_CHUNK_PIXELS = 2048 * 64 * 64
-_RADIUS_IN_EXPECTED_ERRORS = 2.4
+_RADIUS_IN_EXPECTED_ERRORS = 2.3
 """The 90th percentile of the true error over the expected one, on validation cameras."""
 
 if hasattr(os, "register_at_fork"):
@@ -49,7 +53,7 @@ def for_inference(model: Model, device: torch.device) -> Model:
                 nn.Conv2d,
                 nn.BatchNorm2d,
             ]:
-                block[0] = fuse_conv_bn_eval(block[0], block[1])  # type: ignore[type-var]
+                block[0] = fuse_conv_bn_eval(block[0], block[1])  # type: ignore[type-var, arg-type]
                 del block[1]
         network.requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return Model(network, model.input_size, model.training)
@@ -70,7 +74,7 @@ def ready(weights: Weights, device: torch.device) -> Model:
     if not isinstance(weights, str | os.PathLike):
         raise TypeError(f"weights={weights!r:.80} must be a name, a path, a URL or a cc.fc4.Model.")
     if is_remote_or_named(weights):
-        return _loaded(weights, device, None)
+        return _loaded(str(weights), device, None)
     path = locate(weights).resolve()
     status = path.stat()
     return _loaded(path, device, (status.st_ino, status.st_mtime_ns, status.st_size))
@@ -91,21 +95,49 @@ def _sampling(model: Model, view: View, height: int, width: int) -> tuple[Size, 
     )
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Keep torch's work in this thread, without touching its setting for others.
+
+    Small layers gain nothing from OpenMP, whose idle threads then spin against our kernels.
+    """
+    torch.get_num_threads()  # A thread's first call resets its limit.
+    with _openmp().limit(limits=1):
+        yield
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
+
+
 def _run(model: Model, device: torch.device, is_photo: bool, batch: Tensor) -> Prediction:
     """Feed thumbnails to a network in chunks, and return the prediction beside them."""
-    budget = _CHUNK_PIXELS.get(device.type, _ACCELERATOR_CHUNK_PIXELS)
-    chunks = batch.split(max(budget // (batch.shape[2] * batch.shape[3]), 1))
-    parts = []
-    with torch.inference_mode(not batch.requires_grad), torch.autocast(device.type, enabled=False):
-        for chunk in chunks if len(batch) else [batch.new_ones(1, *batch.shape[1:])]:
+    budget = _CPU_CHUNK_PIXELS if device.type == "cpu" else _ACCELERATOR_CHUNK_PIXELS
+    count, tracks = budget // (batch.shape[2] * batch.shape[3]), batch.requires_grad
+    chunks = batch.split(max(count, 1)) if len(batch) else [batch.new_ones(1, *batch.shape[1:])]
+
+    def feed(chunk: Tensor) -> Prediction:
+        with torch.inference_mode(not tracks), torch.autocast(device.type, enabled=False):
             flags = torch.full((len(chunk),), is_photo, device=device)
-            parts.append(model.network(chunk.to(device), flags))
+            prediction: Prediction = model.network(chunk.to(device), flags)
+        return prediction
 
-    def join(field: int) -> Tensor:
-        return torch.cat([part[field] for part in parts])[: len(batch)].to(batch.device)
+    def feed_alone(chunk: Tensor) -> Prediction:
+        with _one_thread():
+            return feed(chunk)
 
-    expected_error = None if parts[0].expected_error is None else join(-1)
-    return Prediction(join(0), join(1), join(2), join(3), expected_error=expected_error)
+    if device.type == "cpu" and count and not tracks:
+        parts = parallel_map(feed_alone, chunks)
+    else:
+        parts = [feed(chunk) for chunk in chunks]
+
+    def join(field: str) -> Tensor:
+        return torch.cat([getattr(part, field) for part in parts])[: len(batch)].to(batch.device)
+
+    light, confidence, local, weight = map(join, Prediction._fields[:4])
+    expected_error = None if parts[0].expected_error is None else join("expected_error")
+    return Prediction(light, confidence, local, weight, (), expected_error)
 
 
 def predict(

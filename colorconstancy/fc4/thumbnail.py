@@ -65,13 +65,13 @@ def _on_host(frame: Frame, size: Size, samples: int) -> Array:
 def _on_device(batch: DeviceBatch, size: Size, samples: int) -> Tensor:
     planes, mask = batch.planes(), batch.image.mask
     for axis, side in zip((2, 3), size, strict=True):
-        start, length = 0, planes.shape[axis]
-        if mask is not None:
+        length, steps = planes.shape[axis], torch.arange(side * samples, device=planes.device)
+        if mask is None:
+            planes = planes.index_select(axis, _spread(0, length, steps))
+        else:
             lines = mask.reshape(-1, 1, *mask.shape[-2:]).any(5 - axis).to(torch.uint8)
             start = lines.argmax(-1)
-            length = length - lines.flip(-1).argmax(-1) - start
-        picks = _spread(start, length, torch.arange(side * samples, device=planes.device))
-        picks = picks.view(-1, 1, side * samples).unsqueeze(5 - axis)
-        planes = planes.take_along_dim(picks, axis)
+            picks = _spread(start, length - lines.flip(-1).argmax(-1) - start, steps)
+            planes = planes.take_along_dim(picks[:, None].unsqueeze(5 - axis), axis)
     used = avg_pool2d((planes.sum(1, keepdim=True) > 0).to(planes.dtype), samples)
     return (avg_pool2d(planes, samples) / used.clamp_min(1 / samples**2)).float()

@@ -123,8 +123,9 @@ def _collect(
             if each is not None:
                 with bar.external_write_mode():
                     each(outcome)
-            is_result = isinstance(outcome, Result)
-            outcomes.append(replace(outcome, previews=None) if is_result else outcome)  # type: ignore[call-arg]
+            outcomes.append(
+                replace(outcome, previews=None) if isinstance(outcome, Result) else outcome
+            )
             bar.update()
     return outcomes
 

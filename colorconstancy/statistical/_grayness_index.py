@@ -13,7 +13,7 @@ from .._vetting import Options
 from ._gaussian import derivative
 from ._method import number, run
 from ._minkowski import pixel_norms
-from ._tiles import magnitude, map_tiles
+from ._tiles import magnitude, map_tiles, separable
 
 _BOX = np.full(7, 1 / 7)
 _GRADIENT = derivative(1, 0.5)
@@ -49,7 +49,7 @@ def grayness_index(
 def _blur(planes: Array) -> Array:
     blurred = np.empty((len(planes), planes.shape[1] - 6, planes.shape[2] - 6), planes.dtype)
     for plane, out in zip(planes, blurred, strict=True):
-        kernels.separable(plane, _BOX, _BOX, out)
+        separable(plane, _BOX, _BOX, out)
     return blurred
 
 
@@ -58,9 +58,13 @@ def _index(planes: Array, peak: float) -> Array:
     blurred = _blur(planes)
     usable = kernels.usable_pixels(planes[:, 3:-3, 3:-3].copy())
     red, green, blue = planes[:, _INNER:-_INNER, _INNER:-_INNER]
-    dark, bright = red + green + blue <= 0.0315 * peak, np.maximum(red, green) >= 0.95 * peak
-    contrast = np.maximum.reduce([magnitude(plane, usable, _GRADIENT) for plane in blurred])
-    rejected = dark | bright | (blue >= 0.95 * peak) | (contrast <= 1e-4 * peak)
+    rejected = (red + green + blue <= 0.0315 * peak) | (red >= 0.95 * peak)
+    rejected |= (green >= 0.95 * peak) | (blue >= 0.95 * peak)
+    flat = ~rejected
+    for plane in blurred:
+        if flat.any():  # One channel's contrast usually settles it.
+            flat &= magnitude(plane, usable, _GRADIENT) <= 1e-4 * peak
+    rejected |= flat
     reds, blues = (magnitude(share, usable, _GRADIENT) for share in kernels.log_shares(blurred))
     index = np.sqrt(reds * reds + blues * blues)
     # Blurring a high index into its neighbours keeps the choice clear of rejected pixels.
@@ -73,7 +77,7 @@ def _grayest_mean(frame: Frame, percent: float) -> Array:
     peak = float(np.max(pixel_norms(frame, math.inf)))
     wanted = max(int(frame.height * frame.width * percent / 100), _FEWEST_PIXELS)
     found: list[Array] = []  # Each holds rows of index, position, R, G and B.
-    bound, lock = np.finfo(np.float32).max, threading.Lock()
+    bound, count, lock = np.finfo(np.float32).max, 0, threading.Lock()
 
     def best() -> Array:
         pixels = np.concatenate(found, axis=1)
@@ -84,16 +88,17 @@ def _grayest_mean(frame: Frame, percent: float) -> Array:
         return pixels
 
     def offer(planes: Array, top: int, left: int) -> None:
-        nonlocal bound
+        nonlocal bound, count
         index = _index(planes, peak)
         y, x = np.divmod(np.flatnonzero(index <= bound), index.shape[1])
         position = (y + top) * frame.width + x + left
         pixels = np.vstack([index[y, x], position, planes[:, y + _MARGIN, x + _MARGIN]])
         with lock:
             found.append(pixels)
-            if sum(part.shape[1] for part in found) > 2 * wanted:
+            count += pixels.shape[1]
+            if count > 2 * wanted:
                 found[:] = [best()]
-                bound = found[0][0].max()
+                bound, count = found[0][0].max(), wanted
 
     map_tiles(frame, range(frame.height), range(frame.width), _MARGIN, offer)
     pixels = best()

@@ -1,16 +1,20 @@
 """The Gray-Edge framework on the CPU: the p-norm of each channel, or of its derivative."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array
-from .._frame import Frame
-from .._kernels import pixels as pixel_kernels
+from .._frame import Frame, linear_codes
 from .._kernels import planes as kernels
+from .._kernels import sums
+from ..color import Curve
 from ._gaussian import derivative, scale_for
 from ._tiles import magnitude, map_tiles
+
+_WIDE = {np.dtype(np.uint8): np.uint16(0), np.dtype(np.uint16): np.uint32(0)}
 
 
 def channel_norms(frame: Frame, order: int, p: float, sigma: float | None) -> ArrayLike:
@@ -34,17 +38,30 @@ def pixel_norms(frame: Frame, p: float) -> ArrayLike:
     if p == 1 and image.curve is None and frame.dtype.kind == "u":
         black = tuple(map(int, image.black))
         if black == image.black:
-            top = math.ceil(min(frame.clip_level(), image.largest + 1)) - 1
-            return _total(frame.map_blocks(pixel_kernels.integer_sums, black, top))
+            return _total(
+                frame.map_blocks(sums.integer_sums, black, frame.top(), _WIDE[frame.dtype])
+            )
+    if p == 1 and frame.dtype == np.uint8 and frame.mask is None and frame.pixels.shape[2] == 3:
+        table = _fixed_point(image.curve, image.black, image.full_scale, frame.clip_level())
+        return _total(frame.map_blocks(sums.table_sums, table))
     if p < 16 and p.is_integer():
-        sums = _total(frame.map_blocks(pixel_kernels.power_sums, *frame.reading(), int(p)))
-        if min(sums) > 1e-20 and max(sums) < math.inf:  # Otherwise powers left float32's range.
-            return [total ** (1 / p) for total in sums]
+        totals = _total(frame.map_blocks(sums.power_sums, *frame.reading(), (0,) * int(p)))
+        if min(totals) > 1e-20 and max(totals) < math.inf:  # Otherwise powers left float32's range.
+            return [total ** (1 / p) for total in totals]
 
     def measure(planes: Array) -> Array:
         return np.reshape(kernels.row_norms(planes.reshape(-1, frame.width), p), (3, -1))
 
     return _merge(frame.map_planes(measure, frame.bands()), p)
+
+
+@lru_cache(maxsize=16)
+def _fixed_point(curve: Curve | None, black: tuple[float, ...], scale: float, clip: float) -> Array:
+    """Return the table of `sums.table_sums`."""
+    linear = linear_codes(curve, black, scale)
+    return np.where(
+        np.arange(256) < clip, (linear / linear.max() * 2**32).astype(np.int64), sums.CLIPPED
+    )
 
 
 def _total(parts: list[tuple[float, ...]]) -> tuple[float, ...]:

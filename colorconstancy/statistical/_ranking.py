@@ -1,12 +1,14 @@
 """Exact ranks among a frame's pixels, by counting the bits of their scores in two passes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._arrays import Array
-from .._frame import CACHED_PIXELS, Frame
+from .._frame import CACHED_PIXELS, Frame, linear_codes
 from .._kernels import ranking as kernels
 from .._threads import get_num_threads, parallel_map
 
@@ -87,13 +89,29 @@ class Ranking:
 
 def channel_percentiles(frame: Frame, percentile: float) -> Array:
     """Return each channel's percentile over the usable pixels, interpolated as NumPy does."""
-    ranking = Ranking(frame, np.eye(3))
-    if ranking.count == 0:
+    count, values_at = _by_counting(frame) if frame.dtype == np.uint8 else _by_ranking(frame)
+    if count == 0:
         return np.zeros(3)
-    position, fraction = divmod((ranking.count - 1) * percentile / 100, 1)
-    pair = int(position), min(int(position) + 1, ranking.count - 1)
-    ranks = ranking.at([(channel, at) for channel in range(3) for at in pair])
-    return np.asarray(np.reshape([rank.score for rank in ranks], (3, 2)) @ (1 - fraction, fraction))
+    position, fraction = divmod((count - 1) * percentile / 100, 1)
+    pair = int(position), min(int(position) + 1, count - 1)
+    return np.asarray(np.reshape(values_at(pair), (3, 2)) @ (1 - fraction, fraction))
+
+
+def _by_ranking(frame: Frame) -> tuple[int, Callable[[Sequence[int]], ArrayLike]]:
+    """Return how many pixels count, and a function for each channel's values at some ranks."""
+    ranking = Ranking(frame, np.eye(3))
+    return ranking.count, lambda at: [r.score for r in ranking.at([*product(range(3), at)])]
+
+
+def _by_counting(frame: Frame) -> tuple[int, Callable[[Sequence[int]], ArrayLike]]:
+    """Do `_by_ranking` in one pass, for uint8."""
+    image = frame.image
+    counts = frame.map_blocks(kernels.count_codes, tuple(map(int, image.black)), frame.top())
+    reached = np.sum(counts, axis=0).cumsum(axis=1)
+    linear = linear_codes(image.curve, image.black, image.full_scale)
+    return reached[0, -1], lambda at: [
+        linear[c, reached[c].searchsorted(at, "right")] for c in range(3)
+    ]
 
 
 def tail_moments(frame: Frame, weights: Array, low: float, high: float) -> tuple[Array, Array]:

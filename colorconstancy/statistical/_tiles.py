@@ -13,10 +13,12 @@ from ._gaussian import Derivative
 
 Result = TypeVar("Result")
 
+_TAPS_A_PASS = 13
+"""As many as stay in registers."""
+
 
 def _split(span: range, size: int) -> list[range]:
-    count = -(-len(span) // size)
-    return [span[len(span) * i // count : len(span) * (i + 1) // count] for i in range(count)]
+    return [span[start : start + size] for start in range(0, len(span), size)]
 
 
 def map_tiles(
@@ -43,8 +45,17 @@ def map_tiles(
             planes = np.pad(planes, [(0, 0), *missing], mode="edge")
         return work(planes, tile[0].start, tile[1].start)
 
-    bands, strips = _split(rows, max(112, 6 * margin)), _split(columns, max(384, 8 * margin))
+    bands, strips = _split(rows, max(112, 6 * margin)), _split(columns, max(384, margin // 4 * 32))
     return parallel_map(visit, [(band, strip) for band in bands for strip in strips])
+
+
+def separable(plane: Array, down: Array, across: Array, out: Array) -> None:
+    """Correlate a plane with taps down its columns, then along its rows, as far as `out` goes."""
+    between = np.empty((len(out), plane.shape[1]), plane.dtype)
+    for axis, (taps, source, target) in enumerate([(down, plane, between), (across, between, out)]):
+        for offset in range(0, len(taps), _TAPS_A_PASS):
+            part = tuple(taps[offset : offset + _TAPS_A_PASS].tolist())
+            kernels.correlate(source, axis, part, offset, target)
 
 
 def magnitude(plane: Array, usable: Array, derivative: Derivative) -> Array:
@@ -54,5 +65,5 @@ def magnitude(plane: Array, usable: Array, derivative: Derivative) -> Array:
     for (axis, down, across), part in zip(derivative.terms, parts, strict=True):
         step = plane.shape[1] if axis == 0 else 1
         values = plane if axis is None else kernels.differences(plane, usable, step)
-        kernels.separable(values, down, across, part)
+        separable(values, down, across, part)
     return np.asarray(kernels.magnitudes(parts, usable, derivative.radius))

@@ -12,7 +12,8 @@ from .._files import PathLike
 from ..datasets import Sample
 from ..fc4.inference import Device, Weights
 from ..fc4.model import Model, load
-from ..fc4.networks import ARCHITECTURES, FFCC, CorrectedMoments, PaperFC4, backbones, build
+from ..fc4.networks import ARCHITECTURES, FFCC, CorrectedMoments, PaperFC4, build
+from ..fc4.networks.backbones import load_imagenet
 from ..fc4.runner import choose_device
 from . import cluster, provenance
 from .batches import odds
@@ -105,7 +106,7 @@ def _start(recipe: Recipe, weights: "Weights | None") -> Model:
         size = recipe.input_size if recipe.pooling == "fc" else None
         network = PaperFC4(recipe.architecture, recipe.confidence, recipe.pooling, size)
         if recipe.pretrained:
-            backbones.load_imagenet(network.backbone, recipe.architecture)
+            load_imagenet(network.backbone, recipe.architecture)
         model = Model(network, recipe.input_size)
     fixed, smallest = model.network.settings.get("size"), model.network.smallest_input
     if recipe.crop_size < smallest or fixed not in (None, recipe.crop_size):

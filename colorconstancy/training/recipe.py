@@ -82,13 +82,13 @@ _PAPER = Recipe(
 RECIPES = {
     "default": Recipe(),
     "fine-tune": Recipe(
-        crop_size=56, steps=400, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
+        crop_size=48, steps=300, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
     ),
     "squeezenet": Recipe(
         architecture="squeezenet",
         input_size=96,
         crop_size=96,
-        steps=3000,
+        steps=2500,
         batch_size=16,
         learning_rate=1e-3,
     ),

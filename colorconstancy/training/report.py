@@ -89,7 +89,8 @@ def table(reports: Sequence[Report]) -> str:
     blocks = []
     for dataset in dict.fromkeys(report.samples[0].dataset for report in reports):
         own = [report for report in reports if report.samples[0].dataset == dataset]
-        rows, notes = [header.split(" | ")], {}
+        rows = [header.split(" | ")]
+        notes: dict[str, list[str]] = {}
         for report in own:
             mean, *rest, _, overall = (f"{value:.2f}" for value in astuple(report.summary))
             interval = "{:.2f} to {:.2f}".format(*report.mean_interval)

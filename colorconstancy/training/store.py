@@ -25,7 +25,7 @@ class ImageStore:
             pixels, description = sample.load()
             with naming(sample.image):
                 image = describe(pixels, **description)
-                small = thumbnails(image, *model.sampling(*pixels.shape[:2], scale=1))[0]
+                small = thumbnails(image, *model.sampling(pixels.shape[0], pixels.shape[1], 1))[0]
                 if not small.any():
                     raise ValueError("The image has no usable pixel; check its mask and levels.")
             return (small * (32768 / small.max())).half(), image.curve is not None

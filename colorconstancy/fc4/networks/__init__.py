@@ -9,6 +9,16 @@ from .ffcc import FFCC
 from .moments import CorrectedMoments
 from .paper import PaperFC4
 
+__all__ = [
+    "ARCHITECTURES",
+    "FFCC",
+    "CascadeFC4",
+    "CorrectedMoments",
+    "Network",
+    "PaperFC4",
+    "build",
+]
+
 Network: TypeAlias = CascadeFC4 | PaperFC4 | FFCC | CorrectedMoments
 ARCHITECTURES: dict[str, type[Network]] = {
     "cascade": CascadeFC4,

@@ -56,7 +56,7 @@ def _signal(image: Tensor) -> Tensor:
 
 
 class Clues(NamedTuple):
-    """An image divided by its Gray-World estimate, so that exposure and most of the cast drop out."""
+    """An image divided by its Gray-World estimate, so that exposure and most of a cast go."""
 
     gray_world: Tensor
     """(N, 2, 1, 1) that estimate's log-chroma."""

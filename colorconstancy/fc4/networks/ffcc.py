@@ -12,9 +12,9 @@ from .clues import edges, from_log_chroma, log_chroma
 
 BINS = 64
 BIN_WIDTH = 1 / 32
-_SMOOTHNESS = (1e-4, 1e-4, 1e-1)
+_SMOOTHNESS = (1e-2, 3e-3, 0.3)
 """The penalty on the roughness of the two filters and of the bias, for one training image."""
-_DECAY = 1e-3
+_DECAY = 3e-4
 """The penalty on their size, relative to that."""
 
 

@@ -18,21 +18,14 @@ def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
     position = (chroma.flatten(2) / BIN_WIDTH + (BINS + 1) / 2).clamp(0, BINS + 1)
     corner = position.floor()
     down, right = (position - corner).split(1, dim=1)
-    weights = weights.flatten(2)
-    weights = weights / weights.sum(2, keepdim=True).clamp_min(1e-6)
-    lower = weights * down
-    rows = torch.stack([weights - lower, lower], 1)
-    shares = torch.stack([rows - rows * right[:, None], rows * right[:, None]], 1).flatten(1, 3)
-    index = (corner[:, :1] * side + corner[:, 1:]).long().expand_as(shares)
-    counts = shares.new_zeros(*shares.shape[:2], side * side).scatter_add(2, index, shares)
-    own, below, beside, diagonal = counts.unflatten(1, (4, -1)).unflatten(3, (side, side)).unbind(1)
-    here, before = slice(1, BINS + 1), slice(0, BINS)
-    return (
-        own[..., here, here]
-        + below[..., before, here]
-        + beside[..., here, before]
-        + diagonal[..., before, before]
-    )
+    index, weights = (corner[:, :1] * side + corner[:, 1:]).long(), weights.flatten(2)
+    counts = weights.new_zeros(*weights.shape[:2], side * side)
+    for rows, vertical in (0, 1 - down), (side, down):
+        for columns, horizontal in (0, 1 - right), (1, right):
+            shares = weights * (vertical * horizontal)
+            counts = counts.scatter_add(2, (index + (rows + columns)).expand_as(shares), shares)
+    counts = counts / counts.sum(2, keepdim=True).clamp_min(1e-6)
+    return counts.unflatten(2, (side, side))[..., 1 : BINS + 1, 1 : BINS + 1]
 
 
 def convolution(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:

@@ -1,0 +1,114 @@
+"""Measure the default network beyond its mean error: python benchmarks/quality.py COMMAND -h."""
+
+import argparse
+import statistics
+import time
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import peers
+import skimage
+from skimage.color import deltaE_ciede2000, rgb2lab
+
+import colorconstancy as cc
+
+RIGHT = ["astronaut", "chelsea", "coffee", "immunohistochemistry", "retina", "rocket"]
+error = cc.metrics.angular_error
+
+
+def shrunk(pixels, size=(384, 256)):
+    return cv2.resize(np.ascontiguousarray(pixels), size, interpolation=cv2.INTER_AREA)
+
+
+def difference(first, second):
+    return deltaE_ciede2000(rgb2lab(first), rgb2lab(second)).mean()
+
+
+def photos(paths, weights):
+    """CIEDE2000 from renderings of one scene to the right one, whose name holds _G_AS."""
+    renderings = {path.name: shrunk(cc.io.read(path).pixels) for path in cc.io.find_images(paths)}
+    right = renderings.pop(next(name for name in renderings if "_G_AS" in name))
+    already = [right, *(shrunk(getattr(skimage.data, name)()) for name in RIGHT)]
+    ours = partial(cc.white_balance, weights=weights)
+    rows = {
+        "untouched": np.asarray,
+        "fc4": ours,
+        "fc4, floats": lambda photo: ours(photo / 255),
+    }
+    for name in "Simple", "Grayworld", "LearningBased":
+        balance = peers.xphoto(name, "uint8")
+        rows[f"xphoto {name}WB"] = lambda photo, f=balance: f(photo[..., ::-1].copy())[..., ::-1]
+    print("| Method | Mean, with a cast | Median change, already right |\n|---|--:|--:|")
+    for name, balance in rows.items():
+        casts = [difference(balance(photo), right) for photo in renderings.values()]
+        changes = [difference(balance(photo), photo) for photo in already]
+        print(f"| {name} | {np.mean(casts):.2f} | {np.median(changes):.2f} |")
+
+
+def confidence(paths, weights):
+    """How well confidence ranks errors, how often the radius holds, and what a fallback does."""
+    samples = [sample for path in paths for sample in cc.datasets.read_labels(path)]
+    images = np.stack([sample.load()[0] for sample in samples])
+    truths = [sample.illuminant for sample in samples]
+    result = cc.fc4.analyze(images, weights=weights)
+    errors = error(result.illuminant, truths)
+    least, *_, most = (
+        part.mean() for part in np.array_split(errors[result.confidence.argsort()], 5)
+    )
+    fallen_back = cc.estimate_illuminant(images, weights=weights, fallback="shades_of_gray")
+    print(
+        f"least confident fifth {least:.2f}, most {most:.2f}, ratio {least / most:.2f}; "
+        f"within the radius {np.mean(errors <= result.radius):.1%}; "
+        f"mean {errors.mean():.2f}, with a fallback {error(fallen_back, truths).mean():.2f}"
+    )
+
+
+def stability(paths, weights):
+    """How far, in degrees, the estimate of linear frames or raw files moves under a change."""
+    rng = np.random.default_rng(0)
+    changes = {
+        "half size": lambda x: shrunk(x, (x.shape[1] // 2, x.shape[0] // 2)),
+        "quarter turn": np.rot90,
+        "one-pixel shift": lambda x: x[1:, 1:],
+        "noise": lambda x: (rng.poisson(x) + rng.normal(0, 3, x.shape)) * x.any(2, keepdims=True),
+        "1/16 exposure": lambda x: np.rint(x / 16),
+    }
+    frames = [cc.io.read(path).pixels.astype(np.float32) for path in cc.io.find_images(paths)]
+    frames = [frame * (16000 / frame.max()) for frame in frames]  # A 14-bit sensor's electrons.
+    estimate = partial(cc.estimate_illuminant, weights=weights)
+    for name, change in changes.items():
+        moves = [error(estimate(frame), estimate(change(frame))) for frame in frames]
+        print(f"| {name} | {np.mean(moves):.2f} | {np.max(moves):.2f} |")
+
+
+def tuning(paths, weights):
+    """Fine-tune on 100 images of the commonest camera's first fold, and score its other folds."""
+    samples = cc.datasets.read_labels(*paths)
+    camera = statistics.mode(sample.camera for sample in samples)
+    own = [sample for sample in samples if sample.camera == camera]
+    first, rest = ([s for s in own if (s.fold == 1) == wanted] for wanted in (True, False))
+    chosen = [first[i] for i in np.random.default_rng(0).permutation(len(first))[:100]]
+    start = time.perf_counter()
+    tuned = cc.training.train(chosen, weights=weights, progress=False)
+    seconds = time.perf_counter() - start
+    before, after = (
+        cc.training.evaluate(rest, weights=w)[0].summary.mean for w in (weights, tuned)
+    )
+    print(
+        f"{camera}: {len(chosen)} images, {seconds:.0f} s;",
+        f"on {len(rest)} others {before:.2f} to {after:.2f}",
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    for measure in photos, confidence, stability, tuning:
+        command = commands.add_parser(measure.__name__, description=measure.__doc__)
+        command.add_argument("paths", nargs="+", type=Path)
+        command.add_argument("--weights", default="default")
+        command.set_defaults(measure=measure)
+    arguments = parser.parse_args()
+    arguments.measure(arguments.paths, arguments.weights)
