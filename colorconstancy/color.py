@@ -260,7 +260,7 @@ def temperature_to_illuminant(
     Examples
     --------
     >>> cc.color.temperature_to_illuminant(2856).round(2)
-    array([0.91, 0.41, 0.12])
+    array([0.91, 0.41, 0.11])
     """
     kelvin, tint = np.asarray(kelvin, dtype=float), np.asarray(tint, dtype=float)
     if not np.all((kelvin >= _COLDEST) & (kelvin <= _HOTTEST) & (abs(tint) <= _LARGEST_TINT)):

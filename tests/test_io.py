@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -161,11 +162,11 @@ def test_profiles(data):
         assert picture.rgb_to_xyz[:2, 1] / picture.rgb_to_xyz[:, 1].sum() == pytest.approx(
             green, abs=0.002
         )
-    assert colour_difference(*(p.balanced(light_of(p)).preview() for p in (p3, srgb))) < 1.5
-
-
-def light_of(picture):
-    return cc.estimate_illuminant(picture.pixels, **picture.description)
+    for picture in adobe, p3:
+        picture.pixels = picture.pixels[::8, ::8]
+        profiles = ImageCms.ImageCmsProfile(io.BytesIO(picture.icc)), ImageCms.createProfile("sRGB")
+        converted = ImageCms.profileToProfile(Image.fromarray(picture.pixels), *profiles)
+        assert colour_difference(picture.preview(), picture.upright(np.asarray(converted))) < 0.2
 
 
 def test_every_format_is_balanced_rightly_or_refused_clearly(data, tmp_path):

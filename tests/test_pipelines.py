@@ -131,8 +131,11 @@ def test_default_layer_trains_what_precedes_it():
     balanced.sum().backward()
     torch.testing.assert_close(balanced, layer(images), atol=1e-4, rtol=0)
     assert gains.grad.isfinite().all()
-    more, less = (layer(images * torch.tensor([r, 1, 1]).view(3, 1, 1)).sum() for r in (1.01, 0.99))
-    assert gains.grad[0].item() == pytest.approx((more - less) / 0.02, rel=0.1, abs=10)
+    more, less = (
+        layer(images * torch.tensor([r, 1, 1]).view(3, 1, 1)).double().sum()
+        for r in (1.0001, 0.9999)
+    )
+    assert gains.grad[0].item() == pytest.approx(float(more - less) / 2e-4, rel=0.1, abs=10)
 
 
 def test_dask_stack_on_a_local_cluster():

@@ -77,7 +77,7 @@ def test_runs_with_and_without_clipped_pixels_agree(method, options, seed, store
     linear = scene(9, width, seed)
     linear[np.random.default_rng(seed).random((9, width)) < 0.002, seed % 3] = 1
     image = store(linear)
-    options = {**options, "white_level": store(np.ones(1))[0]}
+    options = {**options, "white_level": store(np.ones(2))[0]}
     lights = (
         cc.estimate_illuminant(image, method, mask=m, **options)
         for m in (None, np.ones((9, width)))

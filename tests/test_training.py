@@ -137,7 +137,7 @@ def test_augmented_gray_scenes_keep_true_labels(tmp_path, augmentation):
         pixels = np.random.default_rng(0).uniform(9000, 60000, (*shape, 1)) * [0.5, 0.8, 0.3]
         cc.io.write(cc.io.Picture(pixels.astype("u2"), "png"), tmp_path / f"{number}.png")
         samples.append(cc.datasets.Sample(tmp_path / f"{number}.png", (0.5, 0.8, 0.3)))
-    store = ImageStore(samples, cc.fc4.Model(cc.fc4.CascadeFC4(), None), progress=False)
+    store = ImageStore(samples, cc.fc4.Model(cc.fc4.CascadeFC4(), None), True, progress=False)
     recipe = Recipe(photo_share=0, augmentation=augmentation)
     images, lights, _ = draw(store, torch.tensor([0, 1] * 4), recipe, torch.device("cpu"))
     assert error(images.mean((2, 3)), lights).max() < 0.1

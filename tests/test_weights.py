@@ -155,6 +155,7 @@ def test_loading_runs_no_code(tmp_path, write):
         (lambda r, _: r["architecture"]["settings"].update(widths=[10**9]), "widths"),
         (lambda r, _: r["architecture"]["settings"].update(widths=[512] * 6), "shape"),
         (lambda r, _: r["preprocessing"].update(input_size=10**6), "input_size"),
+        (lambda r, _: r["training"].update(fingerprints={}), "usable"),
         (lambda _, t: t["head.bias"].fill_(torch.nan), "finite"),
         (lambda _, t: t.pop("head.bias"), "head.bias"),
     ],

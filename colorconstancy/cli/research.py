@@ -46,7 +46,7 @@ def train(options: Namespace) -> None:
     checkpoint, log, curve = (Path(f"{output}.{end}") for end in ("checkpoint", "log.csv", "png"))
     require("matplotlib", "The training curve")
     if cluster.rank() == 0:
-        _check_free([output], options.overwrite)
+        _check_free([output, curve, *([] if checkpoint.exists() else [log])], options.overwrite)
     model = training.train(
         samples, recipe, checkpoint=checkpoint, log=log, **given(options, "weights", *_HOW)
     )

@@ -27,7 +27,7 @@ class _Estimator(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         batch = thumbnails(self.image.holding(pixels, None), *self.sampling)
-        is_photo = torch.full((pixels.shape[0],), self.image.curve is not None)
+        is_photo = torch.full((pixels.shape[0],), self.image.curve is not None, dtype=torch.bool)
         light, confidence = self.network(batch, is_photo)[:2]
         answered = batch.amax((2, 3)).amin(1) > 0
         light = torch.where(answered[:, None], light, 3**-0.5)

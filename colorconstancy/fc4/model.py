@@ -1,5 +1,6 @@
 """A network with the record of how it was made, and the file that holds both."""
 
+import base64
 import json
 import pickle
 from dataclasses import dataclass, field
@@ -108,6 +109,7 @@ def _read(path: Path) -> Model:
                 f"{FORMAT_VERSION}; upgrade colorconstancy"
             )
         tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    base64.b64decode(record["training"].get("fingerprints", ""), validate=True)
     network = _fill(record["architecture"]["name"], record["architecture"]["settings"], tensors)
     return Model(network, record["preprocessing"]["input_size"], dict(record["training"]))
 

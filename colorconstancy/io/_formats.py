@@ -1,6 +1,5 @@
 """Choose the reader or writer for a file."""
 
-import struct
 from pathlib import Path
 
 from .._files import PathLike, naming, replacing
@@ -15,15 +14,6 @@ SUFFIXES = {
     ".png": "png",
     **dict.fromkeys(_raw.SUFFIXES, "raw"),
 }
-_DAMAGE = (
-    OSError,
-    SyntaxError,
-    RuntimeError,
-    LookupError,
-    TypeError,
-    ArithmeticError,
-    struct.error,
-)
 
 
 def format_of(path: Path) -> str | None:
@@ -50,7 +40,9 @@ def read(path: PathLike) -> Picture:
             if not found:
                 raise ValueError("It is not a JPEG, PNG, TIFF or camera raw file.")
             picture: Picture = _MODULES[found[0]].read(path)
-        except _DAMAGE as error:
+        except (ValueError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # Decoders fail in many ways on a bad file.
             raise ValueError(f"It is damaged or cut short ({error}).") from error
     return picture
 

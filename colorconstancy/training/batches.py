@@ -26,11 +26,12 @@ def draw(
     store: ImageStore, picks: Tensor, recipe: Recipe, device: torch.device
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Return a batch of images, their illuminants and their photo flags."""
-    as_paper = recipe.augmentation == "paper"
+    size, as_paper = recipe.crop_size, recipe.augmentation == "paper"
+    assert size is not None  # train has settled it.
 
     def balanced_crops(picks: Tensor, smallest: float) -> tuple[Tensor, Tensor]:
         groups = store.read(picks, device)
-        crops = torch.cat([crop(group, recipe.crop_size, smallest, as_paper) for group in groups])
+        crops = torch.cat([crop(group, size, smallest, as_paper) for group in groups])
         lights = store.lights[picks].to(device)[..., None, None]
         return crops / lights, lights
 

@@ -1,28 +1,27 @@
 """Score methods on labelled images, training them first if the protocol asks."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from tqdm.auto import tqdm
 
+from .. import fc4
 from .._arrays import Array
 from .._files import PathLike, naming
 from .._names import parse_method
 from .._threads import stream_map
 from ..datasets import Sample
 from ..estimate import estimate_illuminant, find_method, own_options
-from .protocols import SPLITTERS, Split
+from .protocols import SPLITTERS
 from .provenance import count_seen
 from .recipe import RECIPES, Recipe, find_recipe
 from .report import Report
 
 if TYPE_CHECKING:
     from ..fc4.inference import Weights
-    from ..fc4.model import Model
 
 
 def evaluate(
@@ -72,109 +71,107 @@ def evaluate(
         raise ValueError(f"Unknown protocol {protocol!r}; use fixed, {', '.join(SPLITTERS)}.")
     if protocol == "fixed" and (recipe or also_train_on or models):
         raise ValueError(f"The fixed protocol trains nothing; choose from {', '.join(SPLITTERS)}.")
-    parsed = {m: parse_method(m) for m in ([methods] if isinstance(methods, str) else methods)}
-    for name, options in parsed.values():
+    methods = [methods] if isinstance(methods, str) else methods
+    parsed = [*map(parse_method, methods)]
+    for name, options in parsed:
         find_method(name, options)
-    if weights is not None and not any("weights" in own_options(m) for m, _ in parsed.values()):
+    if weights is not None and not any("weights" in own_options(m) for m, _ in parsed):
         raise ValueError("weights were given, but none of these methods is learned.")
+    job = _Job(protocol, weights, recipe, also_train_on, models, progress, training)
     reports = []
     for dataset in dict.fromkeys(sample.dataset for sample in samples):
         scored = [sample for sample in samples if sample.dataset == dataset]
         others = [sample for sample in samples if sample.dataset != dataset]
-        for text, (name, options) in parsed.items():
-            score = partial(_estimates, name, progress)
-            if "weights" not in own_options(name):
-                report = Report(text, "fixed; needs no training", scored, score(options, scored))
-            else:
-                start = options.get("weights", weights)
-                options = {"device": training.get("device"), **options, "weights": start}
-                if protocol == "fixed":
-                    report = _score_fixed(text, options, scored, score)
-                else:
-                    plan = RECIPES.get(name) or find_recipe(recipe, fine_tuning=start is not None)
-                    splits = [
-                        split._replace(training=[*split.training, *also_train_on])
-                        for split in SPLITTERS[protocol](scored, others)
-                    ]
-                    fit = partial(_fit, plan, start, models, {**training, "progress": progress})
-                    about = _describe(protocol, splits, start)
-                    report = _score_trained(text, about, options, splits, score, fit)
-            reports.append(replace(report, per_camera=per_camera))
-    return reports
+        reports += [job.report(method, scored, others) for method in methods]
+    return [replace(report, per_camera=per_camera) for report in reports]
 
 
-Score = Callable[[Mapping[str, Any], Sequence[Sample]], Array]
+@dataclass
+class _Job:
+    """The arguments of `evaluate` that hold for every method and dataset."""
 
+    protocol: str
+    weights: "Weights | None"
+    recipe: Recipe | str | None
+    also_train_on: Sequence[Sample]
+    models: PathLike | None
+    progress: bool
+    training: dict[str, Any]
 
-def _estimates(
-    method: str, progress: bool, options: Mapping[str, Any], samples: Sequence[Sample]
-) -> Array:
-    def estimate(sample: Sample) -> Any:
-        pixels, description = sample.load()
-        with naming(sample.image):
-            # An image that a method cannot answer counts against it, as neutral.
-            return estimate_illuminant(pixels, method, on_empty="neutral", **description, **options)
+    def report(self, method: str, scored: list[Sample], others: list[Sample]) -> Report:
+        name, options = parse_method(method)
+        if "weights" not in own_options(name):
+            return Report(method, "fixed; needs no training", scored, self._score(method, scored))
+        weights = options.get("weights", self.weights)
+        if self.protocol == "fixed":
+            return self._fixed(method, weights, scored)
+        if name in RECIPES:  # The baselines have their own, and are always fitted afresh.
+            return self._trained(method, RECIPES[name], None, scored, others)
+        recipe = find_recipe(self.recipe, fine_tuning=weights is not None)
+        return self._trained(method, recipe, weights, scored, others)
 
-    lights = stream_map(estimate, samples)
-    return np.array([*tqdm(lights, method, len(samples), False, disable=not progress or None)])
+    def _score(self, method: str, samples: list[Sample], weights: "Weights | None" = None) -> Array:
+        name, options = parse_method(method)
+        if weights is not None:
+            options = {"device": self.training.get("device"), **options, "weights": weights}
+
+        def estimate(sample: Sample) -> Any:
+            pixels, description = sample.load()
+            with naming(sample.image):
+                # An image that a method cannot answer counts against it, as neutral.
+                return estimate_illuminant(
+                    pixels, name, on_empty="neutral", **description, **options
+                )
+
+        lights = stream_map(estimate, samples)
+        return np.array(
+            [*tqdm(lights, method, len(samples), False, disable=not self.progress or None)]
+        )
+
+    def _fixed(self, method: str, weights: "Weights | None", samples: list[Sample]) -> Report:
+        weights = "default" if weights is None else weights
+        model = weights if isinstance(weights, fc4.Model) else fc4.load(weights)
+        about, estimates = f"fixed; {_name(weights)} weights", self._score(method, samples, weights)
+        return Report(method, about, samples, estimates, count_seen(samples, model.training))
+
+    def _trained(
+        self,
+        method: str,
+        recipe: Recipe,
+        start: "Weights | None",
+        scored: list[Sample],
+        others: list[Sample],
+    ) -> Report:
+        samples, estimates, seen, sources = [], [], 0, set()
+        for split in SPLITTERS[self.protocol](scored, others):
+            data = [*split.training, *self.also_train_on]
+            if not data:
+                raise ValueError(
+                    "Leaving a dataset out needs another to train on; give more labels."
+                )
+            model = self._train(f"{scored[0].dataset_name}-{split.name}", data, recipe, start)
+            samples += split.test
+            estimates.append(self._score(method, split.test, model))
+            seen += count_seen(split.test, model.training) or 0
+            sources |= {sample.dataset_name for sample in data}
+        how = "trained" if start is None else f"{_name(start)} weights fine-tuned"
+        about = f"{self.protocol}; {how} on {', '.join(sorted(sources))}"
+        return Report(method, about, samples, np.concatenate(estimates), seen)
+
+    def _train(
+        self, name: str, data: list[Sample], recipe: Recipe, start: "Weights | None"
+    ) -> "fc4.Model":
+        from .loop import train
+
+        options = {**self.training, "weights": start, "progress": self.progress}
+        if self.models is None:
+            return train(data, recipe, **options)
+        Path(self.models).mkdir(parents=True, exist_ok=True)
+        stem = Path(self.models, f"{name}-{recipe.architecture.replace('/', '-')}")
+        model = train(data, recipe, checkpoint=f"{stem}.checkpoint", **options)
+        fc4.save(model, f"{stem}.safetensors")
+        return model
 
 
 def _name(weights: "Weights") -> str:
     return str(weights) if isinstance(weights, str | Path) else "given"
-
-
-def _score_fixed(text: str, options: dict[str, Any], samples: list[Sample], score: Score) -> Report:
-    from ..fc4.model import Model, load
-
-    if options["weights"] is None:
-        del options["weights"]
-    estimates, weights = score(options, samples), options.get("weights", "default")
-    model = weights if isinstance(weights, Model) else load(weights)
-    about = f"fixed; {_name(weights)} weights, not trained here"
-    return Report(text, about, samples, estimates, count_seen(samples, model.training))
-
-
-def _describe(protocol: str, splits: list[Split], start: "Weights | None") -> str:
-    if not splits[0].training:
-        raise ValueError("Leaving a dataset out needs another to train on; give more labels.")
-    names = dict.fromkeys(sample.dataset_name for split in splits for sample in split.training)
-    how = "trained" if start is None else f"{_name(start)} weights, fine-tuned"
-    count = f"{len(splits)} models" if len(splits) > 1 else "one model"
-    return f"{protocol}; {how} on {', '.join(names)}; {count}"
-
-
-def _fit(
-    recipe: Recipe,
-    start: "Weights | None",
-    folder: PathLike | None,
-    options: dict[str, Any],
-    split: Split,
-) -> "Model":
-    from ..fc4.model import save
-    from .loop import train
-
-    if folder is None:
-        return train(split.training, recipe, weights=start, **options)
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    name = f"{split.test[0].dataset_name}-{split.name}-{recipe.architecture.replace('/', '-')}"
-    checkpoint = Path(folder, f"{name}.checkpoint")
-    model = train(split.training, recipe, weights=start, checkpoint=checkpoint, **options)
-    save(model, Path(folder, f"{name}.safetensors"))
-    return model
-
-
-def _score_trained(
-    text: str,
-    about: str,
-    options: dict[str, Any],
-    splits: list[Split],
-    score: Score,
-    fit: Callable[[Split], "Model"],
-) -> Report:
-    samples, estimates, seen = [], [], 0
-    for split in splits:
-        model = fit(split)
-        samples += split.test
-        estimates.append(score({**options, "weights": model}, split.test))
-        seen += count_seen(split.test, model.training) or 0
-    return Report(text, about, samples, np.concatenate(estimates), seen)

@@ -3,8 +3,9 @@
 import copy
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -14,6 +15,7 @@ from ..fc4.inference import Device, Weights
 from ..fc4.model import Model, load
 from ..fc4.networks import ARCHITECTURES, FFCC, CorrectedMoments, PaperFC4, build
 from ..fc4.networks.backbones import load_imagenet
+from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
 from .batches import odds
@@ -81,7 +83,8 @@ def train(
     ):
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
-        network, store = model.network, ImageStore(samples, model, progress)
+        network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
+        store = ImageStore(samples, model, recipe.augmentation == "paper", progress)
         record = {"recipe": asdict(recipe), **provenance.record(samples, model.training)}
         if isinstance(network, FFCC | CorrectedMoments):
             chunks = torch.arange(len(store)).split(256)
@@ -100,6 +103,10 @@ def train(
 def _start(recipe: Recipe, weights: "Weights | None") -> Model:
     if weights is not None:
         model = copy.deepcopy(weights) if isinstance(weights, Model) else load(weights)
+        if recipe.architecture in ("ffcc", "corrected_moments"):
+            raise ValueError(
+                f"{recipe.architecture} is fitted afresh; give no weights to start from."
+            )
     elif recipe.architecture in ARCHITECTURES:
         model = Model(build(recipe.architecture, {}), recipe.input_size)
     else:
@@ -108,10 +115,16 @@ def _start(recipe: Recipe, weights: "Weights | None") -> Model:
         if recipe.pretrained:
             load_imagenet(network.backbone, recipe.architecture)
         model = Model(network, recipe.input_size)
-    fixed, smallest = model.network.settings.get("size"), model.network.smallest_input
-    if recipe.crop_size < smallest or fixed not in (None, recipe.crop_size):
-        raise ValueError(f"This network needs a crop_size of {fixed or f'at least {smallest}'}.")
     return model
+
+
+def _crop_size(recipe: Recipe, model: Model) -> int:
+    fixed, smallest = model.network.settings.get("size"), model.network.smallest_input
+    suited = max(model.input_size * 3 // 4, smallest) if model.input_size else PAPER_SIDE
+    size: Any = recipe.crop_size or fixed or suited
+    if size < smallest or fixed not in (None, size):
+        raise ValueError(f"This network needs a crop_size of {fixed or f'at least {smallest}'}.")
+    return size
 
 
 def _sha256(model: Model) -> str:

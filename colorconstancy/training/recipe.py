@@ -22,8 +22,8 @@ class Recipe:
     """Start the backbone from ImageNet weights, which are downloaded."""
     input_size: int | None = 64
     """The side that images are shrunk to. None trains on originals, and halves to estimate."""
-    crop_size: int = 40
-    """The side that random crops of those are resampled to."""
+    crop_size: int | None = 40
+    """The side that random crops are resampled to. None suits it to the network."""
     smallest_crop: float = 0.55
     """A crop's side is log-uniform, from this share of the image's shorter side to all of it."""
     steps: int = 12_000
@@ -36,7 +36,7 @@ class Recipe:
     """``"linear"`` warms up briefly and then falls to zero."""
     weight_decay: float = 0.05
     augmentation: Literal["cameras", "paper"] = "cameras"
-    """Simulate other cameras, or only crop, turn, flip and relight as the paper does."""
+    """Simulate other cameras, or crop, turn, flip and relight the originals as the paper does."""
     photo_share: float = 0.3125
     """The part of each batch that is rendered as photos. Without any, JPEGs come out pink."""
     channel_mixing: float = 0.04
@@ -53,7 +53,7 @@ class Recipe:
                     raise ValueError(f"{name}={value!r} must be one of {', '.join(choices)}.")
             elif not isinstance(value, int | float if kind is float else kind):
                 raise TypeError(f"{name}={value!r} must be {getattr(kind, '__name__', kind)}.")
-        for name in ("crop_size", "smallest_crop", "steps", "batch_size", "learning_rate"):
+        for name in ("smallest_crop", "steps", "batch_size", "learning_rate"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name}={getattr(self, name)!r} must be positive.")
         for name in ("smallest_crop", "photo_share", "channel_mixing", "relighting"):
@@ -82,7 +82,7 @@ _PAPER = Recipe(
 RECIPES = {
     "default": Recipe(),
     "fine-tune": Recipe(
-        crop_size=48, steps=300, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
+        crop_size=None, steps=300, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
     ),
     "squeezenet": Recipe(
         architecture="squeezenet",

@@ -1,4 +1,4 @@
-"""Keep labelled images, shrunk exactly as at inference, in a file that is read as needed."""
+"""Keep labelled images, whole or shrunk as at inference, in a file that is read as needed."""
 
 import hashlib
 import tempfile
@@ -20,12 +20,16 @@ from ..fc4.thumbnail import thumbnails
 class ImageStore:
     """Images in half precision, in a nameless temporary file: memory need not hold them."""
 
-    def __init__(self, samples: Sequence[Sample], model: Model, progress: bool) -> None:
+    def __init__(
+        self, samples: Sequence[Sample], model: Model, originals: bool, progress: bool
+    ) -> None:
         def shrink(sample: Sample) -> tuple[Tensor, bool]:
             pixels, description = sample.load()
             with naming(sample.image):
                 image = describe(pixels, **description)
-                small = thumbnails(image, *model.sampling(pixels.shape[0], pixels.shape[1], 1))[0]
+                height, width, _ = pixels.shape
+                sampling = ((height, width), 1) if originals else model.sampling(height, width, 1)
+                small = thumbnails(image, *sampling)[0]
                 if not small.any():
                     raise ValueError("The image has no usable pixel; check its mask and levels.")
             return (small * (32768 / small.max())).half(), image.curve is not None
