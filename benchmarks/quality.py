@@ -57,7 +57,7 @@ def confidence(paths, weights):
     least, *_, most = (
         part.mean() for part in np.array_split(errors[result.confidence.argsort()], 5)
     )
-    fallen_back = cc.estimate_illuminant(images, weights=weights, fallback="shades_of_gray")
+    fallen_back = cc.estimate_illuminant(images, weights=weights, fallback="gray_edge")
     print(
         f"least confident fifth {least:.2f}, most {most:.2f}, ratio {least / most:.2f}; "
         f"within the radius {np.mean(errors <= result.radius):.1%}; "

@@ -59,6 +59,7 @@ def test_labels_as_people_save_them(read, content):
         ("images/é.png,1,x,1", "g is 'x'"),
         ("images/é.png,1,1", "b is ''"),
         ("images/é.png,0,1,0", "zero"),
+        ("images/é.png,1,1e-320,1e6", "zero"),
         ("images/é.png,1,nan,1", "finite"),
         ("images/é.png,0,5,0,8,0,3,Canon,2", "more cells"),
         ('images/é.png,900,"1,043",650', "ambiguous"),

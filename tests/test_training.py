@@ -207,3 +207,10 @@ def test_evaluating_a_statistical_method_loads_no_torch(labels):
         cc.training.evaluate(cc.datasets.read_labels({str(labels)!r}), "gray_world")
         print("torch" in sys.modules)"""
     assert python(code) == "False"
+
+
+def test_no_camera_variety_keeps_the_true_lights(samples):
+    store = ImageStore(samples, cc.fc4.load(), False, progress=False)
+    recipe = Recipe(photo_share=0, channel_mixing=0, relighting=0)
+    lights = draw(store, torch.arange(4), recipe, torch.device("cpu"))[1]
+    assert error(lights, [sample.illuminant for sample in samples[:4]]).max() < 1e-3

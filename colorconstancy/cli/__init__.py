@@ -1,6 +1,7 @@
 """The command line. Only the chosen command's module is imported, so that help is instant."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     options = build_parser().parse_args(arguments)
     module = "photos" if options.command in ("estimate", "balance") else "research"
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A name that cannot be shown must not stop a batch.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = getattr(importlib.import_module(f"{__name__}.{module}"), options.command)
         return int(command(options) or 0)

@@ -54,8 +54,9 @@ def write_labels(samples: Iterable[Sample], path: PathLike, *, overwrite: bool =
 
 def _sample(row: Row, labels: Path) -> Sample:
     light = numbers(row, "r", "g", "b")
-    if min(light) == 0:
-        raise ValueError(f"the illuminant {light} has a zero channel")
+    if min(light) <= 1e-6 * max(light):
+        raise ValueError(f"the illuminant {light} has a zero channel, or nearly so")
+    light = [channel / max(light) for channel in light]
     fold, black, white = (
         numbers(row, column)[0] if row.get(column) else None
         for column in ("fold", "black_level", "white_level")

@@ -30,7 +30,7 @@ def jitter(spread: float, like: Tensor) -> Tensor:
 
 def gains(spread: float, like: Tensor) -> Tensor:
     """Draw (N, 3, 1, 1) log-normal channel gains."""
-    return like.new_empty(len(like), 3, 1, 1).log_normal_(0, spread)
+    return like.new_empty(len(like), 3, 1, 1).log_normal_(0, max(spread, 1e-12))
 
 
 def crop(images: Tensor, size: int, smallest: float, as_paper: bool = False) -> Tensor:
