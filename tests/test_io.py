@@ -229,3 +229,10 @@ def test_raw_files_develop_normally(data, tmp_path, name):
         expected = raw.postprocess(user_wb=gains, gamma=(2.4, 12.92))
     assert abs(pixels / 257 - expected).max() < 1.01
     assert 40 < expected.mean() < 190
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"keep_rgb": True}])
+def test_jpeg_pixels_are_pillows_and_a_trailer_is_no_damage(tmp_path, options):
+    Image.fromarray(to_srgb(scene())).save(path := tmp_path / "a.jpg", **options)
+    path.write_bytes(path.read_bytes() + b"a phone's motion clip")
+    assert abs(cc.io.read(path).pixels - np.asarray(Image.open(path), int)).max() <= 1

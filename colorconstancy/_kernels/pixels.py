@@ -143,6 +143,15 @@ def copy_colours(source: Array, target: Array) -> None:
 
 
 @kernel
+def pad_colours(block: Array, padded: Array) -> None:
+    """Copy a block to an array with a fourth channel."""
+    source, target = block.reshape(-1), padded.reshape(-1)
+    for i in range(source.size // 3):
+        r, g, b = source[3 * i], source[3 * i + 1], source[3 * i + 2]
+        target[4 * i], target[4 * i + 1], target[4 * i + 2], target[4 * i + 3] = r, g, b, 0
+
+
+@kernel
 def gather(pixels: Array, rows: Array, columns: Array) -> Array:
     """Return ``pixels[np.ix_(rows, columns)]``, several times faster."""
     picked = np.empty((rows.size, columns.size, pixels.shape[2]), pixels.dtype)

@@ -21,7 +21,7 @@ class CorrectedMoments(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.settings: dict[str, object] = {}
-        self.register_buffer("matrix", torch.eye(len(_TERMS), 3))
+        self.register_buffer("matrix", torch.eye(len(_TERMS), 3, device="cpu"))
 
     def features(self, image: Tensor) -> Tensor:
         """Return (N, 19) moments, each the root that makes it scale with exposure."""

@@ -56,7 +56,8 @@ class Vote(nn.Module):
         self.last = convolution(width, width)
         self.score = nn.Conv2d(width, 1, 1, bias=False)
         nn.init.zeros_(self.score.weight)
-        steps = (torch.arange(BINS) - (BINS - 1) / 2) * BIN_WIDTH
+        # On the meta device, where files are checked, arange would cost a second of imports.
+        steps = (torch.arange(BINS, device="cpu") - (BINS - 1) / 2) * BIN_WIDTH
         offsets = torch.stack(torch.meshgrid(steps, steps, indexing="ij"))
         self.register_buffer("offsets", offsets, persistent=False)
 
