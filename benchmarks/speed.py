@@ -91,7 +91,13 @@ def wide():
     image, raw = picture("uint8"), picture("uint16")
     yield "balance uint8 BGR", partial(gray_world, channel_order="bgr"), name, opencv, image
     yield "balance uint8 [..., ::-1]", gray_world, name, opencv, image[..., ::-1]
-    yield "balance uint8 cropped", gray_world, name, opencv, image[100:-100, 100:-100]
+    yield (
+        "balance uint8 cropped",
+        gray_world,
+        name,
+        lambda x: opencv(x.copy()),
+        image[100:-100, 100:-100],
+    )
 
     def with_alpha(rgba):
         balanced = cv2.cvtColor(opencv(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)), cv2.COLOR_RGB2RGBA)
