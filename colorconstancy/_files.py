@@ -5,10 +5,14 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+file_prefix = ContextVar("file_prefix", default="")
+"""Names the file that this thread is working on, if any."""
 
 
 def refuse_existing(path: Path) -> None:
@@ -43,13 +47,16 @@ def inert(text: str, prefix: str = "'") -> str:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put a file's name before the message of any ValueError."""
+    """Put a file's name before the message of any ValueError, and offer it to warnings."""
+    token = file_prefix.set(f"{path}: ")
     try:
         yield
     except ValueError as error:
         if not str(error).startswith(f"{path}: "):
             error.args = (f"{path}: {error}",)
         raise
+    finally:
+        file_prefix.reset(token)
 
 
 def printable(text: object) -> str:

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ._arrays import Array, ArrayOrTensor, namespace, to_numpy, unit_length
+from ._files import file_prefix
 from ._frame import Frame
 from ._image import Description, Image
 from ._lazy import map_stack
@@ -76,7 +77,8 @@ def _explain(
     usable = _channels_with_signal(image, index, None).any()
     if found or (lit.any() and not lit.all()) or (usable and not needs_edges):
         warnings.warn(
-            f"{name} has no signal in some channel, so its illuminant is unknown; using neutral.",
+            f"{file_prefix.get()}{name} has no signal in some channel, so its illuminant is "
+            "unknown; using neutral.",
             RuntimeWarning,
             stacklevel=_caller_level(),
         )

@@ -168,3 +168,18 @@ def test_onnx_agrees_with_pytorch(run, tmp_path, flags, convert, description):
         assert error(light, expected.illuminant).max() < 0.05
         assert confidence == pytest.approx(expected.confidence, abs=1e-3)
     assert os.fsencode(cc.__path__[0]) not in (tmp_path / "m.onnx").read_bytes()
+
+
+def test_pictures_with_nothing_to_go_on_are_named(run, tmp_path):
+    black, red = (
+        photo(tmp_path / "black.png", 0 * scene()),
+        photo(tmp_path / "red.png", scene() * [1, 0, 0]),
+    )
+    assert "black.png: The image has no usable pixel" in run("estimate", black)[2]
+    assert json.loads(run("estimate", black, "--on-empty", "neutral", "--json")[1])["gains"] == [
+        1,
+        1,
+        1,
+    ]
+    with pytest.warns(RuntimeWarning, match=r"red\.png: .*no signal"):
+        run("estimate", red)

@@ -236,3 +236,11 @@ def test_jpeg_pixels_are_pillows_and_a_trailer_is_no_damage(tmp_path, options):
     Image.fromarray(to_srgb(scene())).save(path := tmp_path / "a.jpg", **options)
     path.write_bytes(path.read_bytes() + b"a phone's motion clip")
     assert abs(cc.io.read(path).pixels - np.asarray(Image.open(path), int)).max() <= 1
+
+
+def test_colour_key_becomes_alpha(tmp_path):
+    pixels = to_srgb(scene())
+    pixels[:10] = 255, 0, 255
+    Image.fromarray(pixels).save(tmp_path / "a.png", transparency=(255, 0, 255))
+    cc.io.balance(tmp_path / "a.png", tmp_path / "b.png")
+    assert (np.asarray(Image.open(tmp_path / "b.png"))[:, 0, 3] == [0] * 10 + [255] * 38).all()

@@ -214,3 +214,12 @@ def test_no_camera_variety_keeps_the_true_lights(samples):
     recipe = Recipe(photo_share=0, channel_mixing=0, relighting=0)
     lights = draw(store, torch.arange(4), recipe, torch.device("cpu"))[1]
     assert error(lights, [sample.illuminant for sample in samples[:4]]).max() < 1e-3
+
+
+def test_mixed_precision_follows_full_precision(samples):
+    recipe = replace(TINY, steps=2)
+    half, full = (train(samples, recipe, mixed_precision=m, progress=False) for m in (True, False))
+    assert not same(half, full)
+    assert np.array(half.training["history"]) == pytest.approx(
+        np.array(full.training["history"]), rel=0.1
+    )

@@ -2,8 +2,10 @@
 
 import importlib
 import io
+import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from .parser import build_parser
@@ -17,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout, io.TextIOWrapper
     ):  # A name that cannot be shown must not stop a batch.
         sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # It remarks on valid PNG files.
+    warnings.formatwarning = lambda message, *_, **__: f"colorconstancy: {message}\n"
     try:
         command = getattr(importlib.import_module(f"{__name__}.{module}"), options.command)
         return int(command(options) or 0)

@@ -50,6 +50,7 @@ def _estimate(parser: ArgumentParser) -> None:
     add("--weights", help=_WEIGHTS)
     add("--device", help="cpu, cuda or mps")
     _roi(parser, "look only at this region, in pixels of the picture as a viewer shows it")
+    add("--on-empty", choices=["raise", "neutral"], help="for an image with no usable pixel")
     _encoding(parser)
     _levels(parser)
     style = parser.add_mutually_exclusive_group()

@@ -18,7 +18,11 @@ _DESCRIPTION = ("encoding", "black_level", "white_level")
 
 def _estimating(options: Namespace, default: str) -> dict[str, Any]:
     method, own = parse_method(options.method or default)
-    return {"method": method, **own, **given(options, "weights", "device", "roi", *_DESCRIPTION)}
+    return {
+        "method": method,
+        **own,
+        **given(options, "weights", "device", "roi", "on_empty", *_DESCRIPTION),
+    }
 
 
 def _show(options: Namespace, *others: Callable[[Any], object]) -> Callable[[Any], None]:

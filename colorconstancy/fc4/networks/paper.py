@@ -49,7 +49,7 @@ class PaperFC4(nn.Module):
             "port": port,
         }
         self.pooling, self.port = pooling, port
-        self.smallest_input = 64 if backbone == "alexnet" else 32 if port else 48
+        self.smallest_input = 32 if port else {"alexnet": 64, "squeezenet": 48}.get(backbone, 32)
         self.backbone, channels = backbones.create(str(backbone))
         conv7 = nn.Conv2d(64, 4 if confidence == "explicit" else 3, 1)
         # An output that starts below zero would stay dead behind its ReLU.
