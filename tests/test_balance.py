@@ -210,3 +210,12 @@ def test_adaptation_neutralises_gray_in_either_order(adaptation):
 def test_bad_arguments(light, options, message):
     with pytest.raises(ValueError, match=message):
         cc.apply_white_balance(scene(), light, **options)
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.uint8, np.uint16, lambda x: torch.tensor(x, dtype=float, requires_grad=True)]
+)
+def test_a_highlight_blown_in_red_does_not_turn_pink(wrap):
+    options = {"encoding": "linear", "white_level": 255}
+    balanced = cc.apply_white_balance(wrap([[[255, 200, 110]]]), [2, 1, 0.5], **options)
+    assert balanced[0, 0].tolist() == pytest.approx([200, 200, 220])

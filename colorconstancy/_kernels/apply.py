@@ -19,12 +19,12 @@ def _store(value: Any, lowest: Any, highest: Any, model: Any) -> Any:
 
 
 @inline
-def _protect(x: Any, balanced: Any, brightest: Any, guard: Any) -> Any:
-    """Raise a channel that nears its clip level, at most to the pixel's brightest channel."""
+def _protect(x: Any, balanced: Any, limit: Any, guard: Any) -> Any:
+    """Raise a channel that nears its clip level, at most to a limit."""
     start, slope, lift = guard
     nearness = smaller(larger((x - start) * slope, like(0, x)), like(1, x))
     raised = balanced + nearness * (x * lift - balanced)
-    return larger(balanced, smaller(raised, brightest))
+    return larger(balanced, smaller(raised, limit))
 
 
 @unless_none
@@ -45,12 +45,9 @@ def _correct(r: Any, g: Any, b: Any, gains: Any, matrix: Any, guards: Any) -> An
         blue = matrix[2][0] * r + matrix[2][1] * g + matrix[2][2] * b
     if guards is None:
         return red, green, blue
-    brightest = larger(larger(red, green), blue)
-    return (
-        _protect(r, red, brightest, guards[0]),
-        _protect(g, green, brightest, guards[1]),
-        _protect(b, blue, brightest, guards[2]),
-    )
+    # Red and blue rise no higher than green, since above it they would show as pink.
+    green = _protect(g, green, larger(larger(red, green), blue), guards[1])
+    return _protect(r, red, green, guards[0]), green, _protect(b, blue, green, guards[2])
 
 
 @kernel
@@ -118,10 +115,11 @@ def _look_up_pixels(
 ) -> None:
     for i in range(start, stop):
         r, g, b = source[3 * i], source[3 * i + 1], source[3 * i + 2]
-        brightest = max(plain[0, r], plain[1, g], plain[2, b])
-        target[3 * i] = min(raised[0, r], brightest)
-        target[3 * i + 1] = min(raised[1, g], brightest)
-        target[3 * i + 2] = min(raised[2, b], brightest)
+        red, blue = plain[0, r], plain[2, b]
+        green = min(raised[1, g], max(red, plain[1, g], blue))
+        target[3 * i] = max(red, min(raised[0, r], green))
+        target[3 * i + 1] = green
+        target[3 * i + 2] = max(blue, min(raised[2, b], green))
 
 
 @inline

@@ -45,7 +45,9 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     guards = highlight_guards(gains, clipped, top)
     start, slope, lift = (guard[..., None, None] for guard in guards)
     nearness = ((linear - start) * slope).clamp(0, 1) * is_blown[..., None, None]
-    raised = balanced.lerp(linear * lift, nearness).minimum(balanced.amax(1, keepdim=True))
+    raised = balanced.lerp(linear * lift, nearness)
+    green = raised[:, 1:2].minimum(balanced.amax(1, keepdim=True)).maximum(balanced[:, 1:2])
+    raised = raised.minimum(green)
     balanced = torch.where(raised > balanced, raised, balanced)
 
     stored = (image.curve.encode(balanced) if image.curve else balanced) * span + batch.black

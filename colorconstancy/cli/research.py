@@ -1,6 +1,8 @@
 """The commands for labelled data and for weights."""
 
 import json
+import logging
+import warnings
 from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -92,6 +94,9 @@ def prepare(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     """Write an ONNX file."""
+    fc4.load(options.weights)  # Loads torch, which sets up the logger below.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists unrelated operators.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="copyreg")
     description = given(options, "encoding", "black_level", "white_level", "channel_order")
     fc4.export_onnx(
         options.output, **given(options, "weights", "dtype", "overwrite"), **description

@@ -72,7 +72,11 @@ def export_onnx(
             "with cc.fc4.Model(cc.fc4.load(FILE).network, 512)."
         )
     example = torch.ones(2, 96, 128, 3, dtype=getattr(torch, dtype))
-    sizes = [torch.export.Dim("N"), *(torch.export.Dim(name, min=3) for name in "HW"), None]
+    sizes = [
+        torch.export.Dim("N"),
+        *(torch.export.Dim(name, min=3) for name in "HW"),
+        torch.export.Dim.STATIC,
+    ]
     with replacing(Path(path), overwrite=overwrite) as draft:
         # Exporting first fails loudly, where the ONNX exporter would quietly fix the sizes.
         estimator = _Estimator(model, example, description).eval()

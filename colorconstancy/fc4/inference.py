@@ -40,7 +40,7 @@ class Analysis:
     For the default network it is 1 / (1 + the error in degrees that the network expects).
     """
     radius: ArrayOrTensor
-    """(...) degrees from the estimate within which the truth lies nine times in ten.
+    """(...) degrees from the estimate that are meant to hold the truth nine times in ten.
 
     It is calibrated on raw frames for the default network, and NaN for other architectures.
     """
