@@ -70,7 +70,7 @@ def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, g
         knee = min(guards[0, 0] + black[0], guards[1, 0] + black[1], guards[2, 0] + black[2])
     for start in range(0, sources.size, 3 * RUN):
         source, target = sources[start : start + 3 * RUN], targets[start : start + 3 * RUN]
-        if curve is None and matrix is None and all_below(source, knee):
+        if curve is None and matrix is None and (guards is None or all_below(source, knee)):
             for i in range(source.size):
                 value = (like(source[i], one) - blacks[i]) * factors[i] + blacks[i]
                 target[i] = _store(value, lowest, highest, source[i])
