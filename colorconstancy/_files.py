@@ -1,5 +1,6 @@
 """Write files whole or not at all, and name them in errors."""
 
+import csv
 import os
 import unicodedata
 import uuid
@@ -7,12 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 file_prefix = ContextVar("file_prefix", default="")
 """Names the file that this thread is working on, if any."""
+
+
+def require_folder(path: Path) -> None:
+    """Raise if the folder that a file is to go in does not exist."""
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"The folder for {path} does not exist.")
 
 
 def refuse_existing(path: Path) -> None:
@@ -24,8 +31,7 @@ def refuse_existing(path: Path) -> None:
 @contextmanager
 def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` if the block succeeds."""
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"The folder for {path} does not exist.")
+    require_folder(path)
     if not overwrite:
         refuse_existing(path)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
@@ -38,6 +44,16 @@ def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def csv_writer(path: Path, *, overwrite: bool) -> Iterator[Any]:
+    """Yield a writer of UTF-8 rows, which are `replacing` a file."""
+    with (
+        replacing(path, overwrite=overwrite) as draft,
+        draft.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        yield csv.writer(stream)
 
 
 def inert(text: str, prefix: str = "'") -> str:

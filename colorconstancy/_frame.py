@@ -127,6 +127,11 @@ class Frame:
         rows = max(size // self.width, 1)
         return [slice(y, y + rows) for y in range(0, self.height, rows)]
 
+    def streamed_bands(self) -> list[slice]:
+        """Split the rows for a kernel that reads them where they lie and keeps nothing."""
+        size = max(2 * CACHED_PIXELS, self.height * self.width // 8)
+        return self.bands(min(size, STREAMED_PIXELS))
+
     def block(self, rows: slice, columns: slice = ALL) -> tuple[Array, Array | None]:
         """Return a rectangle as a block and its keep mask."""
         pixels = self.pixels[rows, columns]
@@ -138,9 +143,8 @@ class Frame:
         size = CACHED_PIXELS * 2
         if self.height * self.width <= size:
             return [kernel(*self.block(ALL), *arguments)]
-        if is_block(self.pixels):
-            size = min(STREAMED_PIXELS, max(size, self.height * self.width // 8))
-        return parallel_map(lambda rows: kernel(*self.block(rows), *arguments), self.bands(size))
+        bands = self.streamed_bands() if is_block(self.pixels) else self.bands(size)
+        return parallel_map(lambda rows: kernel(*self.block(rows), *arguments), bands)
 
     def map_planes(self, work: Callable[[Array], Result], bands: list[slice]) -> list[Result]:
         """Run `work` on the planes of some bands."""
@@ -150,6 +154,10 @@ class Frame:
     def planes(self, reading: Reading, rows: slice, columns: slice = ALL) -> Array:
         """Return a rectangle in linear light."""
         return np.asarray(kernels.linearize(*self.block(rows, columns), *reading))
+
+    def planes_with_highlights(self) -> Array:
+        """Return the whole frame in linear light, its clipped pixels included."""
+        return self.planes(self.reading(math.inf), ALL)
 
     def sample(self, rows: Array, columns: Array) -> Array:
         """Return the planes of the pixels where some rows and columns cross."""

@@ -1,6 +1,5 @@
 """White balance for video and live cameras."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def _signature(image: Image) -> Array | None:
     grid = np.s_[:: max(height // _GRID, 1), :: max(width // _GRID, 1)]
     mask = None if image.mask is None else image.mask[grid]
     frame = Frame(image.holding(image.pixels[grid], mask).on_host())
-    colours = frame.planes(frame.reading(math.inf), slice(None)).reshape(3, -1)
+    colours = frame.planes_with_highlights().reshape(3, -1)
     if not colours.any():
         return None
     first, green, last = np.log(colours / colours.mean() + 0.05)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import fc4
 from ._arrays import Array, to_numpy
 from ._extras import require
-from ._frame import ALL, Frame
+from ._frame import Frame
 from ._image import Image, describe, take_description
 from ._names import parse_method
 from .balance import apply_white_balance
@@ -49,7 +49,7 @@ def _display(image: Image, light: ArrayLike) -> Array:
     step = max(max(image.pixels.shape[:2]) // _SIDE, 1)
     small = image.holding(image.pixels[::step, ::step], None)
     frame = Frame(small.holding(apply_white_balance(small, light), None))
-    linear = np.moveaxis(frame.planes(frame.reading(math.inf), ALL), 0, -1)
+    linear = np.moveaxis(frame.planes_with_highlights(), 0, -1)
     if image.curve is None:
         linear = linear / max(np.percentile(linear, 99), 1e-9)
     return np.asarray(linear_to_srgb(linear.clip(0, 1)))[..., rgb_order(image.channel_order)]

@@ -8,15 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .._arrays import Array
-from .._frame import (
-    CACHED_PIXELS,
-    STREAMED_PIXELS,
-    Frame,
-    is_block,
-    map_frames,
-    read_only,
-    to_block,
-)
+from .._frame import Frame, is_block, map_frames, read_only, to_block
 from .._image import Image
 from .._kernels import apply as kernels
 from .._kernels.pixels import copy_colours
@@ -84,7 +76,8 @@ def _plan(frame: Frame, light: Array, settings: Settings) -> Callable[[Array, Ar
     if matrix is not None:
         matrix = np.ascontiguousarray(matrix, working)
     elif frame.dtype == np.uint8:
-        plain, raised = (kernels.tabulate(numbers, curve, g) for g in (None, guards))
+        plain = kernels.tabulate(numbers, curve, None)
+        raised = plain if guards is None else kernels.tabulate(numbers, curve, guards)
         return lambda block, out: kernels.look_up(block, out, plain, raised)
     return lambda block, out: kernels.balance(block, out, numbers, curve, matrix, guards)
 
@@ -114,7 +107,4 @@ def _balance(frame: Frame, light: Array, settings: Settings, out: Array) -> None
         else:
             target[..., :3] = balanced
 
-    size = CACHED_PIXELS
-    if is_direct and is_block(pixels):
-        size = min(STREAMED_PIXELS, max(2 * size, frame.height * frame.width // 8))
-    parallel_map(write, frame.bands(size))
+    parallel_map(write, frame.streamed_bands() if is_direct and is_block(pixels) else frame.bands())

@@ -61,6 +61,6 @@ def _row(result: Result) -> None:
         " ".join(f"{v:5.3f}" for v in three) for three in (result.illuminant, result.gains)
     )
     confidence = "" if result.confidence is None else f"{result.confidence:.2f}"
-    temperature = "{:6.0f} {:+.4f}".format(*result.temperature) if result.temperature else ""
+    temperature = "{:6.0f} {:+.4f}".format(*found) if (found := result.temperature) else ""
     names = " -> ".join(printable(path) for path in (result.file, result.output) if path)
     print(f"{light}  {gains}  {confidence:>10}  {temperature:14}  {names}", flush=True)

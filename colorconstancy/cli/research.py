@@ -94,11 +94,10 @@ def prepare(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     """Write an ONNX file."""
-    fc4.load(options.weights)  # Loads torch, which sets up the logger below.
+    from ..fc4.export import export_onnx  # Loads torch, which sets up the logger below.
+
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists unrelated operators.
     warnings.filterwarnings("ignore", category=FutureWarning, module="copyreg")
     description = given(options, "encoding", "black_level", "white_level", "channel_order")
-    fc4.export_onnx(
-        options.output, **given(options, "weights", "dtype", "overwrite"), **description
-    )
+    export_onnx(options.output, **given(options, "weights", "dtype", "overwrite"), **description)
     print(f"Wrote {options.output}.")

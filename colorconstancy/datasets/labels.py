@@ -1,12 +1,11 @@
 """Read and write labels.csv."""
 
-import csv
 import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._files import PathLike, inert, replacing
+from .._files import PathLike, csv_writer, inert
 from ._table import Row, file, numbers, read_table
 from .sample import Sample
 
@@ -37,11 +36,7 @@ def write_labels(samples: Iterable[Sample], path: PathLike, *, overwrite: bool =
         relative = Path(os.path.relpath(real, folder)) if real.anchor == folder.anchor else real
         return inert(relative.as_posix(), "./")
 
-    with (
-        replacing(Path(path), overwrite=overwrite) as draft,
-        draft.open("w", encoding="utf-8", newline="") as stream,
-    ):
-        table = csv.writer(stream)
+    with csv_writer(Path(path), overwrite=overwrite) as table:
         table.writerow([*_REQUIRED, "camera", "fold", "black_level", "white_level", "mask"])
         for sample in samples:
             light = (f"{channel:.6f}" for channel in sample.illuminant)

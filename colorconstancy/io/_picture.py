@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._arrays import Array
-from .._frame import ALL, Frame
+from .._frame import Frame
 from .._image import Description, describe
 from ..balance import apply_white_balance
 from ..color import SRGB_TO_XYZ, linear_to_srgb
@@ -87,8 +87,7 @@ class Picture:
         step = -(-max(self.pixels.shape[:2]) // (2 * size))
         small = np.ascontiguousarray(self.pixels[::step, ::step, :3])
         image = describe(small, **self.description)
-        frame = Frame(image)
-        linear = np.moveaxis(frame.planes(frame.reading(np.inf), ALL), 0, -1)
+        linear = np.moveaxis(Frame(image).planes_with_highlights(), 0, -1)
         if image.curve is None:
             # A 16-bit photo without a profile is at least as likely as a linear frame.
             is_linear = self.format == "raw" or "encoding" in self.description

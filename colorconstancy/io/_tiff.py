@@ -1,6 +1,7 @@
 """TIFF files, at their own bit depth and with their own tags."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,14 +44,18 @@ def read(path: Path) -> Picture:
     return interpret(picture)
 
 
+def _pruned(tags: Any) -> Any:
+    for tag in {*tags} - {*_KEPT}:
+        del tags[tag]
+    return tags
+
+
 def _tags(path: Path) -> bytes:
     """Return the tags that still hold once the pixels have changed, as EXIF."""
     with path.open("rb") as file:
         tags = parse_exif(None)
         tags.load_from_fp(file)
-        for tag in {*tags} - {*_KEPT}:
-            del tags[tag]
-        return bytes(tags.tobytes())
+        return bytes(_pruned(tags).tobytes())
 
 
 def write(picture: Picture, path: Path) -> None:
@@ -59,12 +64,10 @@ def write(picture: Picture, path: Path) -> None:
     EXIF is itself a TIFF directory, so Pillow's EXIF writer makes the header. No TIFF library
     keeps both 16-bit colour and the EXIF directories.
     """
-    tags, pixels = parse_exif(picture.exif), picture.pixels
+    tags, pixels = _pruned(parse_exif(picture.exif)), picture.pixels
     height, width, channels = pixels.shape
     if pixels.nbytes >= 0xFF000000:
         raise ValueError("Its pixels take over 4 GB, the limit for writing TIFF.")
-    for tag in {*tags} - {*_KEPT}:
-        del tags[tag]
     bits, kind = (8 * pixels.itemsize,) * channels, ("uif".index(pixels.dtype.kind) + 1,) * channels
     tags.update({256: width, 257: height, 258: bits, 259: 1, 262: _RGB, 277: channels, 339: kind})
     tags.update(

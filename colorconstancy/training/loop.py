@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from .._files import PathLike
+from .._files import PathLike, require_folder
 from ..datasets import Sample
 from ..fc4.inference import Device, Weights
 from ..fc4.model import Model, load
@@ -73,8 +73,7 @@ def train(
         raise ValueError("There are no samples to train on.")
     files = [None if path is None else Path(path) for path in (checkpoint, log)]
     for path in filter(None, files):
-        if not path.parent.is_dir():
-            raise FileNotFoundError(f"The folder for {path} does not exist.")
+        require_folder(path)
     progress = progress and cluster.rank() == 0
     with (
         cluster.joined(choose_device(device, torch.device("cpu"))) as device,

@@ -32,7 +32,9 @@ class Muon(torch.optim.Optimizer):
         group = self.param_groups[0]
         for kernel in group["params"]:
             if kernel.grad is not None:
-                momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
+                if "momentum" not in (state := self.state[kernel]):
+                    state["momentum"] = torch.zeros_like(kernel)
+                momentum = state["momentum"]
                 direction = kernel.grad.lerp(momentum.lerp_(kernel.grad, 0.05), 0.95).flatten(1)
                 rate = group["lr"] * 0.2 * max(direction.shape) ** 0.5
                 kernel.mul_(1 - group["lr"] * group["weight_decay"])

@@ -1,6 +1,5 @@
 """The result of an evaluation, and the forms in which it is shown."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from .._files import PathLike, inert, replacing
+from .._files import PathLike, csv_writer, inert
 from ..datasets import Sample
 from ..metrics import Summary, angular_error, reproduction_error, summarize
 
@@ -79,6 +78,10 @@ class Report:
         return {**asdict(self.summary), "images": len(self.samples), **about}
 
 
+def _conditions(report: Report) -> str:
+    return f"{report.protocol}. {report.warning or ''}".strip()
+
+
 def _geometric_mean(rows: Sequence[Sequence[float]]) -> Array:
     return np.asarray(np.prod(np.power(rows, 1 / len(rows)), axis=0))
 
@@ -95,15 +98,13 @@ def table(reports: Sequence[Report]) -> str:
             mean, *rest, _, overall = (f"{value:.2f}" for value in astuple(report.summary))
             interval = "{:.2f} to {:.2f}".format(*report.mean_interval)
             rows.append([report.method, mean, interval, *rest, overall])
-            notes.setdefault(f"{report.protocol}. {report.warning or ''}", []).append(report.method)
+            notes.setdefault(_conditions(report), []).append(report.method)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
         title = f"{own[0].dataset}, {len(own[0].samples)} images: angular error in degrees"
         title += ", geometric mean over cameras" if own[0].per_camera else ""
-        protocols = [
-            f"- Protocol for {', '.join(who)}: {note}".strip() for note, who in notes.items()
-        ]
+        protocols = [f"- Protocol for {', '.join(who)}: {note}" for note, who in notes.items()]
         blocks.append("\n".join([title, "", *lines, "", *protocols]))
     return "\n\n".join(blocks)
 
@@ -111,11 +112,7 @@ def table(reports: Sequence[Report]) -> str:
 def write_errors(reports: Sequence[Report], path: PathLike, *, overwrite: bool = False) -> None:
     """Write a CSV file with a row for each image and method."""
     header = "method,protocol,image,camera,fold,r,g,b,true_r,true_g,true_b,error,reproduction_error"
-    with (
-        replacing(Path(path), overwrite=overwrite) as draft,
-        draft.open("w", encoding="utf-8", newline="") as stream,
-    ):
-        rows = csv.writer(stream)
+    with csv_writer(Path(path), overwrite=overwrite) as rows:
         rows.writerow(header.split(","))
         for report in reports:
             for sample, light, error in zip(
@@ -127,7 +124,6 @@ def write_errors(reports: Sequence[Report], path: PathLike, *, overwrite: bool =
                     error,
                     reproduction_error(light, sample.illuminant),
                 )
-                protocol = f"{report.protocol}. {report.warning or ''}".strip()
-                text = inert(report.method), protocol, inert(str(sample.image), "./")
+                text = inert(report.method), _conditions(report), inert(str(sample.image), "./")
                 cells = *text, inert(sample.camera or ""), sample.fold
                 rows.writerow([*cells, *(f"{number:.6f}" for number in numbers)])

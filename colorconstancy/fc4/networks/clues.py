@@ -1,4 +1,4 @@
-"""What the default network reads from a thumbnail, before any learned layer."""
+"""What the networks read from a thumbnail, before any learned layer."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,11 @@ TINY = 1e-12
 def working_gamma(is_photo: Tensor) -> Tensor:
     """Return the (N, 1) gamma under which a photo's colours spread as widely as a raw frame's."""
     return torch.where(is_photo, PHOTO_GAMMA, 1.0)[:, None]
+
+
+def unit_peak(image: Tensor) -> Tensor:
+    """Scale each of (N, 3, H, W) images to a maximum of 1."""
+    return image / image.amax((1, 2, 3), keepdim=True).clamp_min(1e-37)
 
 
 def log_chroma(log_rgb: Tensor) -> Tensor:
@@ -73,7 +78,7 @@ class Clues(NamedTuple):
     @classmethod
     def of(cls, image: Tensor, is_photo: Tensor) -> "Clues":
         """Read (N, 3, H, W) linear images."""
-        image = image / image.amax((1, 2, 3), keepdim=True).clamp_min(1e-37)
+        image = unit_peak(image)
         weight = _signal(image)
         image = ((image + TINY).log() / working_gamma(is_photo)[..., None, None]).exp()
         gray = weighted_mean(image, weight).clamp_min(1e-6)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.fft import irfft2, rfft2
 
 from ..pooling import Prediction
-from .clues import edges, from_log_chroma, log_chroma
+from .clues import edges, from_log_chroma, log_chroma, unit_peak
 
 BINS = 64
 BIN_WIDTH = 1 / 32
@@ -33,7 +33,7 @@ class FFCC(nn.Module):
 
     def features(self, image: Tensor) -> Tensor:
         """Return the spectra of the wrapped chroma histograms of pixels and of edges."""
-        image = image / image.amax((1, 2, 3), keepdim=True).clamp_min(1e-37)
+        image = unit_peak(image)
         counts = []
         for colours in image, edges(image, image.sum(1, keepdim=True) > 0):
             weight = (colours.amin(1) > 1 / 4096).flatten(1).to(image.dtype)

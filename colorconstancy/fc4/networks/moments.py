@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ..pooling import Prediction
-from .clues import edges
+from .clues import edges, unit_peak
 
 _TERMS = [[*term] for n in (1, 2, 3) for term in combinations_with_replacement(range(3), n)]
 
@@ -25,7 +25,7 @@ class CorrectedMoments(nn.Module):
 
     def features(self, image: Tensor) -> Tensor:
         """Return (N, 19) moments, each the root that makes it scale with exposure."""
-        image = image / image.amax((1, 2, 3), keepdim=True).clamp_min(1e-37)
+        image = unit_peak(image)
         # A trace of the pixels themselves gives a flat image an answer.
         edge = (edges(image, image.sum(1, keepdim=True) > 0) + 1e-4 * image).flatten(2)
         roots = [(edge[:, term].prod(1).mean(1) + 1e-30) ** (1 / len(term)) for term in _TERMS]

@@ -6,6 +6,7 @@ from torch.nn.functional import normalize, relu
 
 from ..pooling import Prediction, confidence_weighted_pool
 from . import backbones
+from .clues import unit_peak
 
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -71,7 +72,7 @@ class PaperFC4(nn.Module):
             self.train()
 
     def _regions(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        image = image / image.amax((1, 2, 3), keepdim=True).clamp_min(1e-37)
+        image = unit_peak(image)
         image = (image + 1e-12) ** (1 / 2.2)
         if not self.port:
             mean, std = image.new_tensor([_MEAN, _STD])[..., None, None]
