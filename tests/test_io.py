@@ -244,3 +244,10 @@ def test_colour_key_becomes_alpha(tmp_path):
     Image.fromarray(pixels).save(tmp_path / "a.png", transparency=(255, 0, 255))
     cc.io.balance(tmp_path / "a.png", tmp_path / "b.png")
     assert (np.asarray(Image.open(tmp_path / "b.png"))[:, 0, 3] == [0] * 10 + [255] * 38).all()
+
+
+def test_previews_of_a_masked_picture(tmp_path):
+    Image.fromarray(to_srgb(scene(20, 1000))).save(tmp_path / "in.png")
+    options = {"mask": np.tri(20, 1000), "previews": True}
+    result = cc.io.balance(tmp_path / "in.png", tmp_path / "out.png", "gray_world", **options)
+    assert [preview.min() > 0 for preview in result.previews] == [True, True]

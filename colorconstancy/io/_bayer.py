@@ -44,8 +44,8 @@ def bayer_to_rgb(
     black_level : float, (3,) or (4,) array
         For all, for R, G and B, or as rawpy's ``black_level_per_channel``.
     white_level : float, optional
-        A cell with any site at or above it is clipped. By default that is the maximum, if several
-        sites share it and other cells remain.
+        A cell with any site at or above it is clipped. If none is, those at the maximum are,
+        when four or more share it and others remain: sensors often saturate below their level.
 
     Returns
     -------
@@ -74,7 +74,6 @@ def bayer_to_rgb(
     rgb /= np.bincount(sites.ravel()).astype(np.float32)[:, None, None]
     rgb -= black[:, None, None]
     clipped = top >= (math.inf if white_level is None else white_level)
-    # Many sensors saturate a little below the level that their files declare.
     at_peak = top == top.max()
     if not clipped.any() and 4 <= np.count_nonzero(at_peak) < top.size:
         clipped = at_peak

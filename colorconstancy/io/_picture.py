@@ -86,7 +86,8 @@ class Picture:
         """Return a small, upright uint8 sRGB copy, for looking at."""
         step = -(-max(self.pixels.shape[:2]) // (2 * size))
         small = np.ascontiguousarray(self.pixels[::step, ::step, :3])
-        image = describe(small, **self.description)
+        unmasked: dict[str, Any] = {**self.description, "mask": None}
+        image = describe(small, **unmasked)
         linear = np.moveaxis(Frame(image).planes_with_highlights(), 0, -1)
         if image.curve is None:
             # A 16-bit photo without a profile is at least as likely as a linear frame.
