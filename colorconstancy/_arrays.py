@@ -19,7 +19,7 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 def is_tensor(value: object) -> bool:
     """Test for a torch tensor."""
-    return is_instance(value, "torch", "Tensor")
+    return type(value) is not np.ndarray and is_instance(value, "torch", "Tensor")
 
 
 def namespace(*values: object) -> ModuleType:

@@ -1,15 +1,18 @@
 """Read one image on the CPU, a piece at a time, in the forms that the kernels take."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ._arrays import Array
+from ._blocks import is_block, is_native, kernel_dtype, read_only, to_block, working_dtype
 from ._image import Image
-from ._kernels import pixels as kernels
+from ._kernels import survey as kernels
+from ._kernels.layouts import gather
+from ._kernels.pixels import linearize
 from ._threads import parallel_map
 from .color import Curve
 
@@ -25,51 +28,16 @@ STREAMED_PIXELS = 1 << 20
 # can triple the time that a piece takes.
 np.empty(1 << 24, np.uint8)
 
-_NATIVE = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 
-
-def kernel_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Return the dtype among the kernels' that holds every value of another."""
-    if dtype in _NATIVE:
-        return dtype
-    native = dtype.newbyteorder("=")
-    return native if native in _NATIVE else _NATIVE[2 if dtype.itemsize <= 2 else 3]
-
-
-def is_block(pixels: Array) -> bool:
-    """Test whether the kernels can take these pixels as they lie."""
-    flags = pixels.flags
-    return flags.c_contiguous and flags.aligned and pixels.shape[2] == 3 and pixels.dtype in _NATIVE
-
-
-def read_only(array: Array) -> Array:
-    """Return a read-only view, so that numba compiles one version for either kind of array."""
-    view = array.view()
-    view.setflags(write=False)
-    return view
-
-
-def to_block(pixels: Array) -> Array:
-    """Return the colour channels of (h, w, c) pixels as a block, copying only if need be."""
-    if not is_block(pixels):
-        pixels = np.require(pixels, kernel_dtype(pixels.dtype), "A")
-        if pixels.strides[1:] == (3 * pixels.itemsize, pixels.itemsize):
-            pixels = np.ascontiguousarray(pixels)
-        else:
-            source, pixels = read_only(pixels), np.empty((*pixels.shape[:2], 3), pixels.dtype)
-            kernels.copy_colours(source, pixels)
-    return read_only(pixels)
-
-
-def _to_keep(pixels: Array, mask: Array | None) -> Array | None:
-    if pixels.shape[2] == 4:
-        opaque = pixels[..., 3] != 0
-        mask = opaque if mask is None else np.logical_and(mask, opaque)
+def _with_keep(pixels: Array, mask: Array | None) -> tuple[Array, Array | None]:
+    block, alpha = to_block(pixels)
+    if alpha is not None:
+        mask = alpha if mask is None else np.logical_and(mask, alpha)
     if mask is None:
-        return None
-    if mask.itemsize > 1:
-        mask = mask != 0
-    return read_only(np.ascontiguousarray(mask).view(np.uint8))
+        return block, None
+    return block, read_only(
+        np.ascontiguousarray(mask if mask.itemsize == 1 else mask != 0).view("u1")
+    )
 
 
 class Reading(NamedTuple):
@@ -77,26 +45,21 @@ class Reading(NamedTuple):
 
     levels: Array
     curve: Array | None
-    table: Array | None
-
-
-def linear_codes(curve: Curve | None, black: tuple[float, ...], scale: float) -> Array:
-    """Return the (3, 256) linear light of each uint8 value."""
-    floor = np.array(black)[:, None]
-    signal = (np.arange(256) - floor).clip(0)
-    return np.asarray(curve.decode(signal / (scale - floor)) if curve else signal)
 
 
 @lru_cache(maxsize=64)
 def _reading(
     dtype: np.dtype[Any], curve: Curve | None, black: tuple[float, ...], scale: float, clip: float
 ) -> Reading:
-    working = np.float64 if dtype == np.float64 else np.float32
+    working = working_dtype(dtype)
     spans = np.subtract(scale, black) if curve else np.full(3, scale)
-    levels = np.array([*black, *(1 / spans), clip], working)
-    if curve and dtype == np.uint8:
-        return Reading(levels, None, linear_codes(curve, black, scale).astype(working))
-    return Reading(levels, curve and np.array(curve, working), None)
+    if dtype.kind == "u":
+        top = math.ceil(min(clip, np.iinfo(dtype).max + 1)) - 1
+    else:
+        top = np.nextafter(working(clip if clip <= float(np.finfo(working).max) else np.inf), 0)
+    return Reading(
+        np.array([*black, *(1 / spans), top], working), curve and np.array(curve, working)
+    )
 
 
 class Survey(NamedTuple):
@@ -128,46 +91,43 @@ class Frame:
         return [slice(y, y + rows) for y in range(0, self.height, rows)]
 
     def streamed_bands(self) -> list[slice]:
-        """Split the rows for a kernel that reads them where they lie and keeps nothing."""
-        size = max(2 * CACHED_PIXELS, self.height * self.width // 8)
-        return self.bands(min(size, STREAMED_PIXELS))
+        """Split the rows for a kernel that keeps nothing: coarsely, unless they must be copied."""
+        size, pixels = 2 * CACHED_PIXELS, self.height * self.width
+        if pixels <= size:
+            return [ALL]
+        lies_well = is_block(self.pixels)
+        return self.bands(min(max(size, pixels // 8), STREAMED_PIXELS) if lies_well else size)
 
     def block(self, rows: slice, columns: slice = ALL) -> tuple[Array, Array | None]:
         """Return a rectangle as a block and its keep mask."""
-        pixels = self.pixels[rows, columns]
         mask = None if self.mask is None else self.mask[rows, columns]
-        return to_block(pixels), _to_keep(pixels, mask)
+        return _with_keep(self.pixels[rows, columns], mask)
+
+    def pick(self, rows: Array, columns: Array) -> "Frame":
+        """Return a frame of the pixels at some 2-D indices, which broadcast together."""
+        rows, columns = map(read_only, np.broadcast_arrays(rows, columns))
+
+        def take(values: Array) -> Array:
+            if is_native(values):
+                return np.asarray(gather(read_only(values), rows, columns))
+            return np.asarray(values[rows, columns])
+
+        mask = None if self.mask is None else self.mask[rows, columns]
+        return Frame(self.image.holding(take(self.pixels), mask))
 
     def map_blocks(self, kernel: Callable[..., Result], *arguments: object) -> list[Result]:
         """Run ``kernel(block, keep, *arguments)`` on every band."""
-        size = CACHED_PIXELS * 2
-        if self.height * self.width <= size:
-            return [kernel(*self.block(ALL), *arguments)]
-        bands = self.streamed_bands() if is_block(self.pixels) else self.bands(size)
+        if len(bands := self.streamed_bands()) == 1:
+            return [kernel(*_with_keep(self.pixels, self.mask), *arguments)]
         return parallel_map(lambda rows: kernel(*self.block(rows), *arguments), bands)
 
-    def map_planes(self, work: Callable[[Array], Result], bands: list[slice]) -> list[Result]:
-        """Run `work` on the planes of some bands."""
-        reading = self.reading()
-        return parallel_map(lambda rows: work(self.planes(reading, rows)), bands)
-
-    def planes(self, reading: Reading, rows: slice, columns: slice = ALL) -> Array:
+    def planes(self, reading: Reading, rows: slice = ALL, columns: slice = ALL) -> Array:
         """Return a rectangle in linear light."""
-        return np.asarray(kernels.linearize(*self.block(rows, columns), *reading))
+        return np.asarray(linearize(*self.block(rows, columns), *reading))
 
     def planes_with_highlights(self) -> Array:
         """Return the whole frame in linear light, its clipped pixels included."""
-        return self.planes(self.reading(math.inf), ALL)
-
-    def sample(self, rows: Array, columns: Array) -> Array:
-        """Return the planes of the pixels where some rows and columns cross."""
-        if self.pixels.dtype in _NATIVE and self.pixels.flags.aligned:
-            pixels = kernels.gather(read_only(self.pixels), rows, columns)
-        else:
-            pixels = self.pixels[np.ix_(rows, columns)]
-        mask = None if self.mask is None else self.mask[rows].take(columns, axis=1)
-        block, keep = to_block(pixels), _to_keep(pixels, mask)
-        return np.asarray(kernels.linearize(block, keep, *self.reading()))
+        return self.planes(self.reading(math.inf))
 
     def clip_level(self) -> float:
         """Return the value from which a channel counts as clipped."""
@@ -175,56 +135,60 @@ class Frame:
             return self.image.white
         return self.survey().peak if self.survey().plateau else math.inf
 
-    def top(self) -> int:
-        """Return the highest integer that is not clipped."""
-        return math.ceil(min(self.clip_level(), self.image.largest + 1)) - 1
+    def reading(self, clip: float | None = None, peak: float | None = None) -> Reading:
+        """Return the kernels' arguments. Linear light comes out near [0, 1], in no fixed unit.
 
-    def reading(self, clip: float | None = None) -> Reading:
-        """Return the kernels' arguments. Linear light comes out near [0, 1], in no fixed unit."""
+        Whichever of the clip level and the peak is needed and not given comes from the `survey`.
+        """
         image = self.image
         scale = image.full_scale
         if image.curve is None:
             if not image.is_integer and image.white in (None, math.inf):
-                scale = self.survey().peak
+                scale = self.survey().peak if peak is None else peak
             # A power of two scales without rounding, so a clipped lamp leaves no trace in the rest.
-            limit = 1000 if self.dtype == np.float64 else 120
+            limit = 1000 if self.dtype.itemsize == 8 else 120
             scale = 2.0 ** min(max(math.frexp(scale)[1], -limit), limit)
         clip = self.clip_level() if clip is None else clip
         return _reading(self.dtype, image.curve, image.black, scale, clip)
 
-    def channels_with_signal(self, clip: float | None = None) -> Array:
+    def channels_with_signal(
+        self, clip: float | None = None, peak: float | None = None
+    ) -> list[bool]:
         """Return which of the three channels rise above black in some pixel below `clip`."""
-        reading, seen = self.reading(clip), np.zeros(3, bool)
-        for rows in self.bands():
-            seen |= self.planes(reading, rows).any(axis=(1, 2))
-            if seen.all():
+        levels, seen = self.reading(clip, peak).levels, [False] * 3
+        for rows in self.streamed_bands():
+            seen = [*map(max, seen, kernels.channels_with_signal(*self.block(rows), levels))]
+            if all(seen):
                 break
         return seen
 
-    def survey(self) -> Survey:
-        """Find the highest value of the unmasked, finite pixels, and any plateau at it."""
+    @property
+    def needs_survey(self) -> bool:
+        """Whether the clip level is yet to be found."""
+        return self.image.white is None and self.index not in self.image.surveys
+
+    def survey(self, bands: Sequence[tuple[float, int]] = (), has_signal: bool = False) -> Survey:
+        """Find the highest value of the unmasked, finite pixels, and any plateau at it.
+
+        A caller that has just read every pixel can save another pass. It gives the kernel's survey
+        of each of the `streamed_bands`, and whether it saw a usable pixel below their peaks.
+        """
         surveys: dict[tuple[int, ...], Survey] = self.image.surveys
         if self.index not in surveys:
-            peaks = np.concatenate(self.map_blocks(kernels.row_peaks))
-            peak = float(peaks.max())
+            bands = bands or self.map_blocks(kernels.survey, int(self.height > 1))
+            peak, found = max(bands)
+            if found < 2 and len(bands) > 1:
+                seams = (
+                    slice(band.start - 1, band.start + 1) for band in self.streamed_bands()[1:]
+                )
+                peak, found = max(
+                    (peak, found), *(kernels.survey(*self.block(s), 1) for s in seams)
+                )
             self.image.check_range(peak)
-            surveys[self.index] = Survey(peak, False, False)
-            found = self._find_plateau(peaks == peak, peak)
-            if found and self.channels_with_signal(peak).any():
-                surveys[self.index] = Survey(peak, True, found == 2)
+            if found and not has_signal:
+                found *= any(self.channels_with_signal(peak, peak))
+            surveys[self.index] = Survey(peak, found > 0, found == 2)
         return surveys[self.index]
-
-    def _find_plateau(self, has_peak: Array, peak: float) -> int:
-        starts = has_peak[:-1] & has_peak[1:] if self.height > 1 else has_peak
-        if not starts.any():
-            return 0
-
-        def search(band: slice) -> int:
-            block, keep = self.block(slice(band.start, band.stop + 1))
-            return int(kernels.find_plateau(block, keep, np.flatnonzero(starts[band]), peak))
-
-        bands = self.bands(STREAMED_PIXELS if is_block(self.pixels) else CACHED_PIXELS * 2)
-        return max(parallel_map(search, [band for band in bands if starts[band].any()]))
 
 
 def map_frames(image: Image, work: Callable[[Frame], Result]) -> list[Result]:

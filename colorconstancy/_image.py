@@ -243,15 +243,13 @@ def _dtype_facts(dtype: Any) -> tuple[float, bool, bool]:
 
 
 def _move_channels(array: ArrayOrTensor, channel_axis: int) -> ArrayOrTensor:
-    shape = tuple(array.shape)
-    if len(shape) < 3:
+    shape, ndim = tuple(array.shape), array.ndim
+    if ndim < 3:
         raise ValueError(
             f"The image has shape {shape}; it must be (H, W, 3), with any batch axes first. "
             "A grayscale image has no colour to correct."
         )
-    if not isinstance(channel_axis, int | np.integer) or not -len(shape) <= channel_axis < len(
-        shape
-    ):
+    if not (isinstance(channel_axis, (int, np.integer)) and -ndim <= channel_axis < ndim):
         raise ValueError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}.")
     if shape[channel_axis] not in (3, 4):
         hint = "Pass channel_axis=-3 for channels first." if shape[-3] in (3, 4) else ""

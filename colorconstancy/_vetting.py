@@ -17,7 +17,7 @@ from ._lazy import map_stack
 
 OnEmpty: TypeAlias = Literal["raise", "neutral"]
 Measure: TypeAlias = Callable[[Image], ArrayOrTensor]
-"""Gives (N, 3) colours of any length for the N frames of an image; zeros where it found nothing."""
+"""Gives an (N, 3) array, tensor or list: a colour of any length for each frame, or zeros."""
 
 _FAINTEST = 1e-9  # A channel this far below the strongest holds only rounding error.
 
@@ -42,12 +42,14 @@ def estimate_with(
         work = partial(estimate_with, measure=measure, on_empty=on_empty, needs_edges=needs_edges)
         return map_stack(image, work, estimates=True)
     lights = measure(image)
-    if type(lights) is np.ndarray and image.pixels.ndim == 3:
-        # On one small image, NumPy's overhead would exceed the work itself.
-        light = lights[0].tolist()
-        length = math.hypot(*light)
-        if min(light) > _FAINTEST * length:
-            return image.like_source(lights[0] / length)
+    if type(lights) is list:
+        if image.pixels.ndim == 3:
+            # On one small image, NumPy's overhead would exceed the work itself.
+            r, g, b = lights[0]
+            length = math.hypot(r, g, b)
+            if min(r, g, b) > _FAINTEST * length:
+                return image.like_source(np.array((r / length, g / length, b / length)))
+        lights = np.array(lights, np.float64).reshape(-1, 3)
     xp = namespace(lights)
     sound = (lights > _FAINTEST * xp.amax(lights, -1)[:, None]).all(-1)
     if not sound.all():
@@ -61,7 +63,7 @@ def estimate_with(
 
 def _channels_with_signal(image: Image, index: tuple[int, ...], clip: float | None) -> Array:
     if not image.on_device:
-        return Frame(image, index).channels_with_signal(clip)
+        return np.array(Frame(image, index).channels_with_signal(clip))
     from ._device import DeviceBatch
 
     one = image.holding(image.pixels[index], None if image.mask is None else image.mask[index])

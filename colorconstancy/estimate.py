@@ -7,6 +7,7 @@ from typing import Any
 
 from . import fc4, statistical
 from ._arrays import ArrayOrTensor
+from ._image import describe
 from ._names import canonical
 from ._vetting import OnEmpty, Options
 from .color import ChannelOrder
@@ -145,7 +146,8 @@ def estimate_illuminant(
     >>> cc.estimate_illuminant(scene, "gray_edge", sigma=2).round(2)
     array([0.51, 0.81, 0.3 ])
     """
-    return find_method(method, method_options)(
+    estimate = find_method(method, method_options)
+    described = describe(
         image,
         mask=mask,
         encoding=encoding,
@@ -153,6 +155,5 @@ def estimate_illuminant(
         white_level=white_level,
         channel_order=channel_order,
         channel_axis=channel_axis,
-        on_empty=on_empty,
-        **method_options,
     )
+    return estimate(described, on_empty=on_empty, **method_options)

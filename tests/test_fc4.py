@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from scenes import error, scene, to_srgb
+from scenes import error, scene, to_srgb, to_uint16
 
 import colorconstancy as cc
 
@@ -69,3 +69,11 @@ def test_stable_on_real_frames(data, change):
     frames = [sample.load()[0] for sample in cc.datasets.read_labels(data / "linear-384")]
     moves = [error(cc.estimate_illuminant(x), cc.estimate_illuminant(change(x))) for x in frames]
     assert np.mean(moves) < 0.5
+
+
+@pytest.mark.parametrize("lamp", [np.s_[100:140, 50:90], np.s_[200:500], np.s_[1::7, 1::7]])
+def test_a_large_frames_clip_level_is_found_wherever_it_shows(lamp):
+    frame = to_uint16(scene(600, 700), 1000)
+    frame[lamp] = frame[-2:, -2:] = 4095
+    expected = cc.estimate_illuminant(frame, white_level=4095)
+    assert error(cc.estimate_illuminant(frame), expected) < 1e-4

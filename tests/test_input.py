@@ -148,7 +148,7 @@ def test_a_lone_maximum_is_not_clipped_and_a_flat_image_is_usable():
 
 def test_a_plateau_is_found_across_bands():
     image = to_uint16(scene(1100, 1000), 1000)
-    for top in (0, 130, 136, 1047, 1098):
+    for top in (0, 130, 136, 137, 1047, 1098):
         lit = image.copy()
         lit[top : top + 2, -2:] = 4095
         expected = cc.statistical.shades_of_gray(lit, white_level=4095)

@@ -72,14 +72,15 @@ def test_sigma_may_exceed_the_image(method, order, height, width, sigma):
 
 @pytest.mark.parametrize(("method", "options"), FAMILY[:4])
 @given(seed=seeds, store=stores, width=st.integers(200, 900))
-def test_runs_with_and_without_clipped_pixels_agree(method, options, seed, store, width):
-    """A mask forces the kernels' general path."""
+def test_clipped_pixels_found_told_or_masked_agree(method, options, seed, store, width):
+    """Sums that find the clip level as they go must match those that are told it."""
     linear = scene(9, width, seed)
     linear[np.random.default_rng(seed).random((9, width)) < 0.002, seed % 3] = 1
+    linear[seed % 8 : seed % 8 + 2, seed % 198 : seed % 198 + 2, seed % 3] = 1
     image = store(linear)
-    options = {**options, "white_level": store(np.ones(2))[0]}
-    lights = (
-        cc.estimate_illuminant(image, method, mask=m, **options)
-        for m in (None, np.ones((9, width)))
+    found = cc.estimate_illuminant(image, method, **options)
+    told = cc.estimate_illuminant(image, method, white_level=image.max(), **options)
+    masked = cc.estimate_illuminant(
+        image, method, white_level=np.inf, mask=image.max(2) < image.max(), **options
     )
-    assert error(*lights) < 1e-3
+    assert error([told, masked], found).max() < 1e-3

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scenes import FAMILY, LIGHT, STATISTICAL, error, gray_scene, scene, to_srgb, to_uint16
 
 import colorconstancy as cc
+from colorconstancy._frame import Frame
 
 CASES = [
     *FAMILY,
@@ -122,3 +123,32 @@ def test_gray_world_on_real_thumbnails(data, dataset, published):
     assert error(lights, [s.illuminant for s in samples]).mean() == pytest.approx(
         published, abs=0.01
     )
+
+
+@pytest.mark.parametrize("method", ["white_patch", "bright_pixels", "pca"])
+@pytest.mark.parametrize("decoy", [0.001, 0.99])
+def test_ranks_are_exact_when_the_sample_misleads(method, decoy, monkeypatch):
+    pick = Frame.pick
+
+    def misleading(frame, rows, columns):
+        sample = pick(frame, rows, columns)
+        sample.pixels[:] = decoy
+        return sample
+
+    monkeypatch.setattr(Frame, "pick", misleading)
+    image = scene(200, 300)
+    assert error(cc.estimate_illuminant(image, method), getattr(reference, method)(image)) < 1e-6
+
+
+@given(
+    seed=st.integers(0, 999),
+    levels=st.sampled_from([2, 5, 60000]),
+    percentile=st.sampled_from([0, 0.01, 30, 50, 99, 99.999]),
+    kept=st.sampled_from([0.001, 0.5, 1]),
+)
+def test_percentiles_among_ties_and_holes(seed, levels, percentile, kept):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(1, levels + 1, (150, 200, 3), np.uint16)
+    mask = rng.random((150, 200)) < kept
+    light = cc.statistical.white_patch(image, percentile=percentile, mask=mask, white_level=np.inf)
+    assert error(light, np.percentile(image[mask], percentile, axis=0)) < 1e-6

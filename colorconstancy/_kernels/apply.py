@@ -5,35 +5,76 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from .jit import inline, kernel, unless_none
-from .runs import RUN, all_below, by_lane, byte_of
-from .scalar import curve_terms, decode, encode, float_width, larger, like, smaller
+from .jit import by_types, inline, kernel, unless_none
+from .maths import curve_terms, decode, encode
+from .memory import load, load_rgb, store, store_rgb
+from .tables import as_table, look_up
+from .vectors import cast, flags, is_float, lanes, larger, like, rint, smaller
 
-
-@inline
-def _store(value: Any, lowest: Any, highest: Any, model: Any) -> Any:
-    value = smaller(larger(value, lowest), highest)
-    if float_width(model):
-        return like(value, model)
-    return like(np.int32(np.rint(value)), model)
-
-
-@inline
-def _protect(x: Any, balanced: Any, limit: Any, guard: Any) -> Any:
-    """Raise a channel that nears its clip level, at most to a limit."""
-    start, slope, lift = guard
-    nearness = smaller(larger((x - start) * slope, like(0, x)), like(1, x))
-    raised = balanced + nearness * (x * lift - balanced)
-    return larger(balanced, smaller(raised, limit))
+KNEE = 0.8
+"""The share of the clip level, in linear light, from which highlights are protected."""
+_CODES = np.arange(256, dtype=np.uint8)
 
 
 @unless_none
-def _terms(numbers: Array) -> Any:
+def _rows(numbers: Array) -> Any:
     return (
         (numbers[0, 0], numbers[0, 1], numbers[0, 2]),
         (numbers[1, 0], numbers[1, 1], numbers[1, 2]),
         (numbers[2, 0], numbers[2, 1], numbers[2, 2]),
     )
+
+
+@inline
+def _to_linear(values: Any, black: Any, span: Any, terms: Any) -> Any:
+    signal = cast(values, black) - black
+    return signal if terms is None else decode(signal * (1 / span), terms)
+
+
+@by_types
+def _rounded(values: Any, model: Any) -> Any:
+    if is_float(model):
+        return lambda values, model: values
+    return lambda values, model: cast(rint(values), model)
+
+
+@inline
+def _to_stored(light: Any, black: Any, span: Any, terms: Any, limits: Any, model: Any) -> Any:
+    values = (light if terms is None else encode(light, terms) * span) + black
+    return _rounded(smaller(larger(values, limits[0]), limits[1]), model)
+
+
+@inline
+def _guards(gains: Array, levels: Array, mixes: bool) -> Array:
+    """Return where each channel's protection starts, its slope, and the gain that it ends at.
+
+    A clipped channel is brighter than it reads, so a gain below the others' would tint it. Toward
+    the clip level its gain therefore rises, just enough for blown white to come out neutral.
+    """
+    clipped, top, guards = levels[3], levels[4], np.empty((3, 3), levels.dtype)
+    brightest = max(clipped[0] * gains[0], clipped[1] * gains[1], clipped[2] * gains[2])
+    for c in range(3):
+        white = min(brightest, top[c])
+        is_needed = clipped[c] < np.inf and (mixes or clipped[c] * gains[c] < white)
+        guards[c, 0] = KNEE * clipped[c] if is_needed else np.inf
+        guards[c, 1], guards[c, 2] = 1 / ((1 - KNEE) * clipped[c]), white / clipped[c]
+    return guards
+
+
+@inline
+def _raised(x: Any, balanced: Any, guard: Any) -> Any:
+    """Return the most that a channel may be raised to, as it nears its clip level."""
+    start, slope, lift = guard
+    nearness = smaller(larger((x - start) * slope, 0), 1)
+    return balanced + nearness * (x * lift - balanced)
+
+
+@inline
+def _protect(balanced: Any, raised: Any) -> Any:
+    # Red and blue rise no higher than green, since above it they would show as pink.
+    r, g, b = balanced
+    green = larger(g, smaller(raised[1], larger(larger(r, g), b)))
+    return larger(r, smaller(raised[0], green)), green, larger(b, smaller(raised[2], green))
 
 
 @inline
@@ -43,116 +84,93 @@ def _correct(r: Any, g: Any, b: Any, gains: Any, matrix: Any, guards: Any) -> An
         red = matrix[0][0] * r + matrix[0][1] * g + matrix[0][2] * b
         green = matrix[1][0] * r + matrix[1][1] * g + matrix[1][2] * b
         blue = matrix[2][0] * r + matrix[2][1] * g + matrix[2][2] * b
-    if guards is None:
+    if not flags((r > guards[0][0]) | (g > guards[1][0]) | (b > guards[2][0])):
         return red, green, blue
-    # Red and blue rise no higher than green, since above it they would show as pink.
-    green = _protect(g, green, larger(larger(red, green), blue), guards[1])
-    return _protect(r, red, green, guards[0]), green, _protect(b, blue, green, guards[2])
+    raised = _raised(r, red, guards[0]), _raised(g, green, guards[1]), _raised(b, blue, guards[2])
+    return _protect((red, green, blue), raised)
 
 
 @kernel
-def balance(block: Array, out: Array, numbers: Array, curve: Any, matrix: Any, guards: Any) -> None:
-    """Balance a block into another of its dtype.
+def balance(block: Array, out: Array, gains: Array, matrix: Any, levels: Array, curve: Any) -> None:
+    """Balance a block into another of its dtype, or into itself.
 
-    The rows of `numbers` are the black levels, the spans from black to full scale, the gains, and
-    the lowest and highest outputs. A matrix, if given, stands in for the gains. Each row of
-    `guards` gives where a channel's protection starts, its slope, and the gain that it ends at.
+    A matrix, if given, stands in for the gains. The rows of `levels` are the black levels, the
+    spans from black to full scale, the lowest and highest outputs, and then in linear light the
+    level of blown highlights, or infinity, and the highest output.
     """
-    sources, targets = block.reshape(-1), out.reshape(-1)
-    black, span, gains = _terms(numbers)
-    lowest, highest = numbers[3, 0], numbers[3, 1]
-    one = like(1, lowest)
-    scale = one / span[0], one / span[1], one / span[2]
-    terms, mixing, guarding = curve_terms(curve), _terms(matrix), _terms(guards)
-    blacks, factors = by_lane(black, numbers), by_lane(gains, numbers)
-    knee = like(np.inf, one)
-    if guards is not None:
-        knee = min(guards[0, 0] + black[0], guards[1, 0] + black[1], guards[2, 0] + black[2])
-    for start in range(0, sources.size, 3 * RUN):
-        source, target = sources[start : start + 3 * RUN], targets[start : start + 3 * RUN]
-        if curve is None and matrix is None and (guards is None or all_below(source, knee)):
-            for i in range(source.size):
-                value = (like(source[i], one) - blacks[i]) * factors[i] + blacks[i]
-                target[i] = _store(value, lowest, highest, source[i])
-            continue
-        for i in range(source.size // 3):
-            r, g, b = source[3 * i], source[3 * i + 1], source[3 * i + 2]
+    (black, span, limits), factors = _rows(levels), (gains[0], gains[1], gains[2])
+    terms, mixing = curve_terms(curve), _rows(matrix)
+    guarding = _rows(_guards(gains, levels, matrix is not None))
+    for y in range(block.shape[0]):
+        for x in range(0, block.shape[1], lanes(block)):
+            r, g, b = load_rgb(block[y], x)
             red, green, blue = _correct(
-                decode((like(r, one) - black[0]) * scale[0], terms),
-                decode((like(g, one) - black[1]) * scale[1], terms),
-                decode((like(b, one) - black[2]) * scale[2], terms),
-                gains,
+                _to_linear(r, black[0], span[0], terms),
+                _to_linear(g, black[1], span[1], terms),
+                _to_linear(b, black[2], span[2], terms),
+                factors,
                 mixing,
                 guarding,
             )
-            red, green, blue = encode(red, terms), encode(green, terms), encode(blue, terms)
-            target[3 * i] = _store(red * span[0] + black[0], lowest, highest, r)
-            target[3 * i + 1] = _store(green * span[1] + black[1], lowest, highest, r)
-            target[3 * i + 2] = _store(blue * span[2] + black[2], lowest, highest, r)
+            r = _to_stored(red, black[0], span[0], terms, limits, r)
+            g = _to_stored(green, black[1], span[1], terms, limits, g)
+            b = _to_stored(blue, black[2], span[2], terms, limits, b)
+            store_rgb(out[y], x, (r, g, b))
 
 
-@kernel
-def tabulate(numbers: Array, curve: Any, guards: Any) -> Array:
-    """Return (3, 256) uint8 outputs for each input; with guards, the most it may be raised to."""
-    table = np.empty((3, 256), np.uint8)
-    terms, guarding = curve_terms(curve), _terms(guards)
+@inline
+def _tabulate(gains: Array, levels: Array, terms: Any) -> Array:
+    """Return (2, 3, 256) outputs for each uint8 input: plain, and the most it may be raised to."""
+    tables, guards = np.empty((2, 3, 256), np.uint8), _rows(_guards(gains, levels, False))
     for c in range(3):
-        black, span, gain, row = numbers[0, c], numbers[1, c], numbers[2, c], table[c]
-        for code in range(256):
-            x = decode((like(code, black) - black) / span, terms)
-            y = x * gain
-            if guards is not None:
-                y = _protect(x, y, like(np.inf, y), guarding[c])
-            row[code] = _store(
-                encode(y, terms) * span + black, numbers[3, 0], numbers[3, 1], row[0]
-            )
-    return table
+        black, span, limits = levels[0, c], levels[1, c], _rows(levels)[2]
+        for start in range(0, 256, lanes(tables)):
+            x = _to_linear(load(_CODES, start, like(0, tables)), black, span, terms)
+            light = x * gains[c]
+            codes = _to_stored(light, black, span, terms, limits, tables)
+            store(tables[0, c], start, codes)
+            if flags(x > guards[c][0]):
+                light = larger(light, _raised(x, light, guards[c]))
+                codes = _to_stored(light, black, span, terms, limits, tables)
+            store(tables[1, c], start, codes)
+    return tables
 
 
 @inline
-def _look_up_pixels(
-    source: Array, target: Array, start: int, stop: int, plain: Array, raised: Array
-) -> None:
-    for i in range(start, stop):
-        r, g, b = source[3 * i], source[3 * i + 1], source[3 * i + 2]
-        red, blue = plain[0, r], plain[2, b]
-        green = min(raised[1, g], max(red, plain[1, g], blue))
-        target[3 * i] = max(red, min(raised[0, r], green))
-        target[3 * i + 1] = green
-        target[3 * i + 2] = max(blue, min(raised[2, b], green))
+def _last_alike(first: Array, second: Array) -> int:
+    """Return the code up to which two tables agree."""
+    for code in range(1, 256):
+        if first[code] != second[code]:
+            return code - 1
+    return 255
 
 
 @inline
-def _look_up_word(placed: Array, first: int, word: Any) -> Any:
-    low = placed[256 * first + byte_of(word, 0)] | placed[256 * (first + 1) + byte_of(word, 1)]
-    return (
-        low
-        | placed[256 * (first + 2) + byte_of(word, 2)]
-        | placed[256 * (first + 3) + byte_of(word, 3)]
-    )
+def _as_tables(rows: Array) -> Any:
+    return as_table(rows[0]), as_table(rows[1]), as_table(rows[2])
 
 
 @kernel
-def look_up(block: Array, out: Array, plain: Array, raised: Array) -> None:
-    """Do `balance` on uint8 through the tables of `tabulate`, four pixels at a time."""
-    source, target = block.reshape(-1), out.reshape(-1)
-    # For each of twelve bytes, its output at its place in a word; negative if it may be raised.
-    placed = np.empty((12, 256), np.int64)
-    for k in range(12):
-        row, outputs, most = placed[k], plain[k % 3], raised[k % 3]
-        for code in range(256):
-            row[code] = (
-                np.int64(outputs[code]) << 8 * (k % 4) if outputs[code] == most[code] else -1
-            )
-    entries = placed.reshape(-1)
-    groups = source.size // 12
-    words, results = source[: 12 * groups].view(np.uint32), target[: 12 * groups].view(np.uint32)
-    for i in range(groups):
-        x = _look_up_word(entries, 0, words[3 * i])
-        y = _look_up_word(entries, 4, words[3 * i + 1])
-        z = _look_up_word(entries, 8, words[3 * i + 2])
-        if (x | y | z) >= 0:
-            results[3 * i], results[3 * i + 1], results[3 * i + 2] = x, y, z
-        else:
-            _look_up_pixels(source, target, 4 * i, 4 * i + 4, plain, raised)
-    _look_up_pixels(source, target, 4 * groups, source.size // 3, plain, raised)
+def balance_codes(
+    block: Array, out: Array, gains: Array, _: None, levels: Array, curve: Any
+) -> None:
+    """Do `balance` on uint8 without a matrix, through tables."""
+    tables = _tabulate(gains, levels, curve_terms(curve))
+    plain, raised = _as_tables(tables[0]), _as_tables(tables[1])
+    safe_red = _last_alike(tables[0, 0], tables[1, 0])
+    safe_green = _last_alike(tables[0, 1], tables[1, 1])
+    safe_blue = _last_alike(tables[0, 2], tables[1, 2])
+    keeps_green = tables[0, 1, 0] == 0 and _last_alike(tables[0, 1], _CODES) == 255
+    for y in range(block.shape[0]):
+        for x in range(0, block.shape[1], lanes(block)):
+            r, g, b = load_rgb(block[y], x)
+            green = g if keeps_green else look_up(plain[1], g)
+            pixels = look_up(plain[0], r), green, look_up(plain[2], b)
+            if flags((r > safe_red) | (g > safe_green) | (b > safe_blue)):
+                most = (
+                    look_up(raised[0], r) if safe_red < 255 else pixels[0],
+                    look_up(raised[1], g) if safe_green < 255 else pixels[1],
+                    look_up(raised[2], b) if safe_blue < 255 else pixels[2],
+                )
+                pixels = _protect(pixels, most)
+            store_rgb(out[y], x, pixels)

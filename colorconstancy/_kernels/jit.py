@@ -28,11 +28,12 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def by_types(choose: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an `inline` function whose body `choose` picks, given the types of the arguments."""
+    overload(choose, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    return choose
+
+
 def unless_none(function: Callable[..., Any]) -> Callable[..., Any]:
     """Do `inline`, but give None for a first argument of None, as decided at compile time."""
-
-    @overload(function, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
-    def choose(*arguments: Any) -> Callable[..., Any]:
-        return (lambda *_: None) if arguments[0] is types.none else function
-
-    return function
+    return by_types(lambda *given: (lambda *_: None) if given[0] is types.none else function)

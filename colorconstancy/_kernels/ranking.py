@@ -1,103 +1,85 @@
-"""Kernels that rank pixels by a score without sorting or storing them.
-
-A *key* is the bits of a non-negative float32 score, which order as the scores do; a pixel that is
-left out has the key -1.
-"""
+"""The kernel that ranks pixels by a score, storing only those near a cut."""
 
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array
-from .jit import kernel
-from .pixels import flat_keep
-from .scalar import bits, like
-
-LOW_BITS = 15
-BUCKETS = 1 << 16
-
-
-@kernel
-def count_codes(block: Array, keep: Any, black: tuple[int, int, int], top: int) -> Array:
-    """Return (3, 256) counts of the values of the uint8 pixels that are not left out."""
-    flat, kept = block.reshape(-1), flat_keep(keep, 0, block.size // 3)
-    counts = np.zeros((3, 256), np.int64)
-    red, green, blue = counts[0], counts[1], counts[2]
-    for i in range(flat.size // 3):
-        r, g, b = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
-        usable = max(r, g, b) <= top and (r > black[0] or g > black[1] or b > black[2])
-        if keep is not None:
-            usable &= kept[i] != 0
-        if usable:
-            red[r] += 1
-            green[g] += 1
-            blue[b] += 1
-    return counts
+from .jit import inline, kernel
+from .maths import curve_terms
+from .memory import load, store
+from .pixels import read, unpack
+from .vectors import cast, flags, fold, lanes, like, total, where
 
 
-@kernel
-def keys(planes: Array, weights: Array) -> Array:
-    """Return (k, n) keys that score each pixel by its product with each of (k, 3) weights."""
-    r, g, b = planes[0].ravel(), planes[1].ravel(), planes[2].ravel()
-    result = np.empty((weights.shape[0], r.size), np.int32)
-    for k in range(weights.shape[0]):
-        row = result[k]
-        wr, wg, wb = like(weights[k, 0], r[0]), like(weights[k, 1], r[0]), like(weights[k, 2], r[0])
-        for i in range(r.size):
-            key = bits(np.float32(wr * r[i] + wg * g[i] + wb * b[i]))
-            row[i] = key if r[i] + g[i] + b[i] > 0 else np.int32(-1)
-    return result
+@inline
+def _add_moments(sums: Array, chosen: Any, r: Any, g: Any, b: Any) -> None:
+    """Add to the upper triangle of (4, 4, lanes) sums of the products of 1, R, G and B."""
+    factors = like(1, r), r, g, b
+    for i in range(4):
+        for j in range(i, 4):
+            product = fold(where(chosen, factors[i], 0) * factors[j])
+            store(sums[i, j], 0, load(sums[i, j], 0, product) + product)
+
+
+@inline
+def _place(run: Array, low: Any, high: Any, moments: Array, inside: Array, count: int) -> int:
+    """Put a (4, n) run of scores and colours where `split` says, and return the new count."""
+    model = like(0, run)
+    for at in range(0, run.shape[1], lanes(model)):
+        score = load(run[0], at, model)
+        r, g, b = load(run[1], at, model), load(run[2], at, model), load(run[3], at, model)
+        groups = (score == low) & (score < high), score == high, score > high
+        for k in range(3):
+            if flags(groups[k]):
+                _add_moments(
+                    moments[k], groups[k], cast(r, moments), cast(g, moments), cast(b, moments)
+                )
+        if flags((score > low) & (score < high)):
+            for lane in range(at, at + lanes(model)):
+                for row in range(4):
+                    inside[row, count] = run[row, lane]
+                count += (run[0, lane] > low) & (run[0, lane] < high)
+    return count
 
 
 @kernel
-def count_high_bits(keys: Array, counts: Array) -> None:
-    """Add (k, n) keys to (k, BUCKETS) counts, by all but their `LOW_BITS`.
+def split(
+    block: Array, keep: Any, levels: Array, curve: Any, weights: Array, brackets: Array
+) -> Any:
+    """Score the usable pixels by each of (k, 3) weights, and sort them against (k, 2) brackets.
 
-    Pixels that are left out fall in the last bucket, which no finite score reaches.
+    Returns their number; the (k, 3, 4, 4, lanes) moments of those at the low end, at the high end
+    and above it; and the (k, 4, n) scores and colours of those inside, with (k,) counts of them.
     """
-    for k in range(keys.shape[0]):
-        row, tally = keys[k], counts[k]
-        for i in range(row.size):
-            tally[np.uint16(row[i] >> LOW_BITS)] += 1
+    height, width, _ = block.shape
+    numbers, terms, step = unpack(levels), curve_terms(curve), lanes(block)
+    moments = np.zeros((len(weights), 3, 4, 4, 4))
+    inside = np.empty((len(weights), 4, width + 1), levels.dtype)
+    run, counts, usable = np.empty((4, step), levels.dtype), np.zeros(len(weights), np.intp), 0.0
+    for y in range(height):
+        if max(counts) + width >= inside.shape[2]:
+            inside = _resized(inside, 2 * inside.shape[2])
+        seen = like(0, levels)
+        for x in range(0, width, step):
+            r, g, b = read(block, keep, y, x, numbers, terms)
+            is_usable = r + g + b > 0
+            seen += fold(where(is_usable, like(1, r), 0))
+            for k in range(len(weights)):
+                score = weights[k, 0] * r + weights[k, 1] * g + weights[k, 2] * b
+                low, high = brackets[k, 0], brackets[k, 1]
+                if flags(score >= low):
+                    for row in range(4):
+                        store(run[row], 0, (where(is_usable, score, np.nan), r, g, b)[row])
+                    counts[k] = _place(run, low, high, moments[k], inside[k], counts[k])
+        usable += total(seen)
+    return usable, moments, _resized(inside, max(counts)), counts
 
 
-@kernel
-def count_low_bits(keys: Array, bucket: int, counts: Array) -> None:
-    """Count those of (n,) keys that lie in one bucket, by their `LOW_BITS`."""
-    wanted = np.int32(bucket)
-    for start in range(0, keys.size, 64):
-        run = keys[start : start + 64]
-        hits = np.int32(0)
-        for i in range(run.size):
-            hits = np.int32(hits + (np.int32(run[i] >> LOW_BITS) == wanted))
-        if hits:
-            for i in range(run.size):
-                counts[np.uintp(run[i] & ((1 << LOW_BITS) - 1))] += run[i] >> LOW_BITS == bucket
-
-
-@kernel
-def tail_moments(planes: Array, keys: Array, edges: Array, shares: Array) -> Array:
-    """Sum R, G, B and their six products over the pixels with keys outside two edges.
-
-    Pixels exactly at an edge count by its share.
-    """
-    r, g, b = planes[0].ravel(), planes[1].ravel(), planes[2].ravel()
-    zero, one = like(0, r[0]), like(1, r[0])
-    low, high = np.int32(edges[0]), np.int32(edges[1])
-    low_share, high_share = like(shares[0], one), like(shares[1], one)
-    moments = np.zeros(9)
-    for start in range(0, r.size, 2048):
-        stop = start + 2048
-        reds, greens, blues, run = r[start:stop], g[start:stop], b[start:stop], keys[start:stop]
-        sr = sg = sb = rr = gg = bb = rg = rb = gb = zero
-        for i in range(run.size):
-            weight = one if run[i] < low else low_share if run[i] == low else zero
-            weight += one if run[i] > high else high_share if run[i] == high else zero
-            x, y, z = reds[i], greens[i], blues[i]
-            wx, wy, wz = weight * x, weight * y, weight * z
-            sr, sg, sb = sr + wx, sg + wy, sb + wz
-            rr, gg, bb = rr + wx * x, gg + wy * y, bb + wz * z
-            rg, rb, gb = rg + wx * y, rb + wx * z, gb + wy * z
-        for k, total in enumerate((sr, sg, sb, rr, gg, bb, rg, rb, gb)):
-            moments[k] += total
-    return moments
+@inline
+def _resized(values: Array, length: int) -> Array:
+    """Return a copy of a 3-D array with another length of its last axis."""
+    resized = np.empty((*values.shape[:2], length), values.dtype)
+    for i, j, n in np.ndindex((*values.shape[:2], min(length, values.shape[2]))):
+        resized[i, j, n] = values[i, j, n]
+    return resized

@@ -6,14 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._arrays import ArrayOrTensor, floats_like, namespace
+from .._arrays import ArrayOrTensor, floats_like
 from .._image import Image
 from ..color import SRGB_TO_XYZ, XYZ_TO_CONES, Curve, Normalization, rgb_order, unchecked_gains
 
 Adaptation: TypeAlias = Literal["diagonal", "bradford", "cat16"]
-
-_KNEE = 0.8
-"""The share of the clip level, in linear light, from which highlights are protected."""
 
 
 @dataclass(slots=True)
@@ -56,9 +53,9 @@ class Settings:
         return matrix.sum(-1), matrix
 
 
-def spans(image: Image) -> tuple[float, ...]:
+def spans(curve: Curve | None, black: tuple[float, ...], full_scale: float) -> tuple[float, ...]:
     """Return the (3,) stored values, above black, that linear light counts as 1."""
-    return tuple(image.full_scale - black if image.curve else 1.0 for black in image.black)
+    return tuple(full_scale - level if curve else 1.0 for level in black)
 
 
 def in_linear_light(
@@ -66,17 +63,3 @@ def in_linear_light(
 ) -> ArrayOrTensor:
     """Return what a stored value stands for in each channel."""
     return curve.decode((level - black) / span) if curve else (level - black) / span
-
-
-def highlight_guards(
-    gains: ArrayOrTensor, clipped: ArrayOrTensor, top: ArrayOrTensor
-) -> tuple[ArrayOrTensor, ArrayOrTensor, ArrayOrTensor]:
-    """Return where each channel's protection starts, its slope, and the gain that it ends at.
-
-    A clipped channel is brighter than it reads, so a gain below the others' would tint it. Toward
-    the clip level its gain therefore rises, just enough for blown white to come out neutral.
-    `clipped` and `top` are that level and the highest output, in linear light.
-    """
-    xp = namespace(gains)
-    white = xp.minimum(xp.amax(clipped * gains, -1)[..., None], top)
-    return _KNEE * clipped, 1 / ((1 - _KNEE) * clipped), white / clipped

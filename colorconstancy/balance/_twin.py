@@ -8,7 +8,8 @@ from torch import Tensor
 from .._arrays import floats_like
 from .._device import DeviceBatch
 from .._image import Image
-from ._correction import Settings, highlight_guards, in_linear_light, spans
+from .._kernels.apply import KNEE
+from ._correction import Settings, in_linear_light, spans
 
 
 def _levels(batch: DeviceBatch, clip: bool) -> tuple[Tensor, Tensor]:
@@ -29,7 +30,7 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     batch = DeviceBatch(image)
     lights = lights.to(batch.colours.dtype)
     gains, matrix = settings.correction(lights, image)
-    span = floats_like(spans(image), lights)[:, None, None]
+    span = floats_like(spans(image.curve, image.black, image.full_scale), lights)[:, None, None]
     linear = in_linear_light(batch.colours, batch.black, span, image.curve)
     if matrix is None:
         balanced = linear * gains[..., None, None]
@@ -42,7 +43,8 @@ def balance(image: Image, lights: Tensor, settings: Settings) -> Tensor:
     top = torch.where(is_blown, ceiling, stand_in).clamp_max(1e12 * clip_level)
     levels = torch.stack([torch.where(is_blown, clip_level, stand_in), top])
     clipped, top = in_linear_light(levels, batch.black.flatten(), span.flatten(), image.curve)
-    guards = highlight_guards(gains, clipped, top)
+    white = (clipped * gains).amax(-1, keepdim=True).minimum(top)
+    guards = KNEE * clipped, 1 / ((1 - KNEE) * clipped), white / clipped
     start, slope, lift = (guard[..., None, None] for guard in guards)
     nearness = ((linear - start) * slope).clamp(0, 1) * is_blown[..., None, None]
     raised = balanced.lerp(linear * lift, nearness)

@@ -10,8 +10,11 @@ from .._device import DeviceBatch
 from .._frame import Frame, map_frames
 from .._image import Image
 from .._kernels.planes import cell_means
+from .._kernels.survey import row_peaks
 
 Size = tuple[int, int]
+
+_NEARBY_ROWS = 16
 
 
 def scaled(height: int, width: int, scale: float, smallest: int) -> tuple[Size, int]:
@@ -48,18 +51,36 @@ def _on_host(frame: Frame, size: Size, samples: int) -> Array:
             return np.zeros((3, *size))
         spans = [(line[0], line[-1] + 1 - line[0]) for line in lines]
     rows, columns = (_spread(*span, steps) for span, steps in zip(spans, counts, strict=True))
-    means = cell_means(frame.sample(rows, columns), samples, samples)
+    means = cell_means(_sample(frame, rows, columns), samples, samples)
     if not means.any():
         # The grid can miss a few scattered pixels: aim it at the rows and columns that have any.
-        bands = frame.map_planes(lambda p: (p.any((0, 2)), p.any((0, 1))), frame.bands())
-        in_rows, in_columns = zip(*bands, strict=True)
+        reading = frame.reading()
+        bands = (frame.planes(reading, band) for band in frame.bands())
+        in_rows, in_columns = zip(*((p.any((0, 2)), p.any((0, 1))) for p in bands), strict=True)
         lines = [np.flatnonzero(np.concatenate(in_rows)), np.flatnonzero(np.any(in_columns, 0))]
         if lines[0].size:
             rows = lines[0][_spread(0, lines[0].size, counts[0])]
-            lit = np.flatnonzero(frame.sample(rows, lines[1]).any((0, 1)))
+            lit = np.flatnonzero(frame.pick(rows[:, None], lines[1]).planes(reading).any((0, 1)))
             columns = lines[1][lit[_spread(0, lit.size, counts[1])]]
-            means = cell_means(frame.sample(rows, columns), samples, samples)
+            means = cell_means(frame.pick(rows[:, None], columns).planes(reading), samples, samples)
     return np.asarray(means)
+
+
+def _sample(frame: Frame, rows: Array, columns: Array) -> Array:
+    """Return the planes of the pixels where some rows and columns cross.
+
+    Only the highest sample can be clipped, so the rows around it are surveyed before all are.
+    """
+    picked = frame.pick(rows[:, None], columns)
+    if frame.image.white is None and frame.height > 8 * _NEARBY_ROWS:
+        peaks = np.concatenate(picked.map_blocks(row_peaks))
+        y = rows[peaks.argmax()]
+        near = slice(max(y - _NEARBY_ROWS, 0), y + _NEARBY_ROWS)
+        mask = None if frame.mask is None else frame.mask[near]
+        nearby = Frame(frame.image.holding(frame.pixels[near], mask))
+        if nearby.survey().plateau or nearby.survey().peak > peaks.max() > 0:
+            return picked.planes(nearby.reading())
+    return picked.planes(frame.reading())
 
 
 def _on_device(batch: DeviceBatch, size: Size, samples: int) -> Tensor:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from .._blocks import to_block
 from .._extras import require
-from .._frame import to_block
-from .._kernels.pixels import pad_colours
+from .._kernels.layouts import to_rgba
 from ._metadata import interpret
 from ._picture import Picture, check_size, grayscale_error
 
@@ -48,7 +48,7 @@ def write(picture: Picture, path: Path) -> None:
         raise ValueError("JPEG holds neither alpha nor more than 8 bits; write a PNG or a TIFF.")
     options = picture.extras if picture.format == "jpeg" else None
     size, padded = pixels.shape[1::-1], np.empty((*pixels.shape[:2], 4), np.uint8)
-    pad_colours(to_block(pixels), padded)
+    to_rgba(to_block(pixels)[0], None, padded)
     require("PIL.Image", "Writing image files").frombuffer(
         "RGBX", size, padded, "raw", "RGBX", 0, 1
     ).save(

@@ -4,10 +4,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._arrays import ArrayOrTensor
+from .._arrays import Array, ArrayOrTensor
+from .._frame import Frame
 from .._vetting import Options
 from ._method import number, run
-from ._ranking import tail_moments
+from ._ranking import tails
 
 
 def bright_pixels(image: Any, *, percent: float = 3, **options: Unpack[Options]) -> ArrayOrTensor:
@@ -26,4 +27,9 @@ def bright_pixels(image: Any, *, percent: float = 3, **options: Unpack[Options])
     estimation", 2012.
     """
     percent = number("percent", percent, 0.001, 100)
-    return run(image, lambda frame: tail_moments(frame, np.ones(3), 0, percent)[0], **options)
+
+    def brightest(frame: Frame) -> Array:
+        (tail,) = tails(frame, frame.reading(), np.ones((1, 3)), percent / 100)
+        return tail.moments(percent)[0, 1:]
+
+    return run(image, brightest, **options)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .._arrays import Array
 
@@ -28,6 +29,13 @@ class Derivative(NamedTuple):
         """Return the positions on an axis that are clear of the border; at least the middle one."""
         border = min(self.border, (length - 1) // 2)
         return range(border, length - border)
+
+    def packed(self, dtype: DTypeLike) -> tuple[Array, Array]:
+        """Return the terms for a kernel: axes with -1 for None, and (n, 2, 2 * radius + 1) taps."""
+        taps = np.zeros((len(self.terms), 2, 2 * self.radius + 1), dtype)
+        for row, (_, down, across) in zip(taps, self.terms, strict=True):
+            row[0, : len(down)], row[1, : len(across)] = down, across
+        return np.array([-1 if term.axis is None else term.axis for term in self.terms]), taps
 
 
 def scale_for(sigma: float | None, height: int, width: int) -> float:

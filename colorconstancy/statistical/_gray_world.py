@@ -13,9 +13,8 @@ from ._ranking import channel_percentiles
 _LARGEST_SIGMA = 256
 
 
-def _framework(
-    image: Any, order: int, p: float, sigma: float | None, options: Options
-) -> ArrayOrTensor:
+def _framework(order: int, p: float, sigma: float | None) -> tuple[Any, Any, bool]:
+    """Return what `run` needs to know of one member of the family."""
     p = number("p", p, 1, math.inf)
     sigma = None if sigma is None else number("sigma", sigma, 0, _LARGEST_SIGMA)
 
@@ -24,9 +23,10 @@ def _framework(
 
         return _twin.channel_norms(batch, order, p, sigma)
 
-    return run(
-        image, lambda frame: channel_norms(frame, order, p, sigma), on_device, order > 0, **options
-    )
+    return lambda frame: channel_norms(frame, order, p, sigma), on_device, order > 0
+
+
+_MEAN = _framework(0, 1, 0)
 
 
 def gray_world(image: Any, **options: Unpack[Options]) -> ArrayOrTensor:
@@ -48,7 +48,7 @@ def gray_world(image: Any, **options: Unpack[Options]) -> ArrayOrTensor:
     >>> cc.statistical.gray_world(np.array([[[0.1, 0.5, 0.4], [0.3, 0.3, 0.0]]])).round(3)
     array([0.408, 0.816, 0.408])
     """
-    return _framework(image, 0, 1, 0, options)
+    return run(image, *_MEAN, **options)
 
 
 def white_patch(image: Any, *, percentile: float = 99, **options: Unpack[Options]) -> ArrayOrTensor:
@@ -67,7 +67,7 @@ def white_patch(image: Any, *, percentile: float = 99, **options: Unpack[Options
     """
     percentile = number("percentile", percentile, 0, 100)
     if percentile == 100:
-        return _framework(image, 0, math.inf, 0, options)
+        return run(image, *_framework(0, math.inf, 0), **options)
 
     def on_device(batch: Image) -> ArrayOrTensor:
         from . import _twin
@@ -91,7 +91,7 @@ def shades_of_gray(image: Any, *, p: float = 6, **options: Unpack[Options]) -> A
     ----------
     G. Finlayson and E. Trezzi, "Shades of gray and colour constancy", 2004.
     """
-    return _framework(image, 0, p, 0, options)
+    return run(image, *_framework(0, p, 0), **options)
 
 
 def general_gray_world(
@@ -106,7 +106,7 @@ def general_gray_world(
     p, sigma
         As for `gray_edge`. A `sigma` of 0 gives `shades_of_gray`.
     """
-    return _framework(image, 0, p, sigma, options)
+    return run(image, *_framework(0, p, sigma), **options)
 
 
 def gray_edge(
@@ -137,4 +137,4 @@ def gray_edge(
     """
     if order not in (1, 2):
         raise ValueError(f"order={order!r} must be 1 or 2; order 0 is 'general_gray_world'.")
-    return _framework(image, int(order), p, sigma, options)
+    return run(image, *_framework(int(order), p, sigma), **options)

@@ -7,18 +7,15 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._arrays import Array, ArrayOrTensor
+from .._blocks import working_dtype
 from .._frame import Frame
-from .._kernels import planes as kernels
+from .._kernels.grayness import MARGIN, candidates
 from .._vetting import Options
 from ._gaussian import derivative
 from ._method import number, run
 from ._minkowski import pixel_norms
-from ._tiles import magnitude, map_tiles, separable
+from ._tiles import map_tiles
 
-_BOX = np.full(7, 1 / 7)
-_GRADIENT = derivative(1, 0.5)
-_INNER = 3 + _GRADIENT.radius
-_MARGIN = _INNER + 3
 _FEWEST_PIXELS = 32
 
 
@@ -46,60 +43,32 @@ def grayness_index(
     return run(image, lambda frame: _grayest_mean(frame, percent), None, True, **options)
 
 
-def _blur(planes: Array) -> Array:
-    blurred = np.empty((len(planes), planes.shape[1] - 6, planes.shape[2] - 6), planes.dtype)
-    for plane, out in zip(planes, blurred, strict=True):
-        separable(plane, _BOX, _BOX, out)
-    return blurred
-
-
-def _index(planes: Array, peak: float) -> Array:
-    """Return a tile's index, which is infinite where a pixel is no candidate."""
-    blurred = _blur(planes)
-    usable = kernels.usable_pixels(planes[:, 3:-3, 3:-3].copy())
-    red, green, blue = planes[:, _INNER:-_INNER, _INNER:-_INNER]
-    rejected = (red + green + blue <= 0.0315 * peak) | (red >= 0.95 * peak)
-    rejected |= (green >= 0.95 * peak) | (blue >= 0.95 * peak)
-    flat = ~rejected
-    for plane in blurred:
-        if flat.any():  # One channel's contrast usually settles it.
-            flat &= magnitude(plane, usable, _GRADIENT) <= 1e-4 * peak
-    rejected |= flat
-    reds, blues = (magnitude(share, usable, _GRADIENT) for share in kernels.log_shares(blurred))
-    index = np.sqrt(reds * reds + blues * blues)
-    # Blurring a high index into its neighbours keeps the choice clear of rejected pixels.
-    index = _blur(np.maximum(index, rejected)[None])[0]
-    index[rejected[3:-3, 3:-3]] = np.inf
-    return index
-
-
 def _grayest_mean(frame: Frame, percent: float) -> Array:
     peak = float(np.max(pixel_norms(frame, math.inf)))
     wanted = max(int(frame.height * frame.width * percent / 100), _FEWEST_PIXELS)
-    found: list[Array] = []  # Each holds rows of index, position, R, G and B.
-    bound, count, lock = np.finfo(np.float32).max, 0, threading.Lock()
+    gradient = derivative(1, 0.5).packed(working_dtype(frame.dtype))
+    found: list[Array] = []  # Each holds rows of index, y, x, R, G and B.
+    bound, count, lock = math.inf, 0, threading.Lock()
 
     def best() -> Array:
         pixels = np.concatenate(found, axis=1)
         if pixels.shape[1] > wanted:
             pixels = pixels[:, pixels[0] <= np.partition(pixels[0], wanted - 1)[wanted - 1]]
         if pixels.shape[1] > wanted:  # Position breaks ties, whichever thread came first.
-            pixels = pixels[:, np.lexsort(pixels[1::-1])[:wanted]]
+            pixels = pixels[:, np.lexsort(pixels[2::-1])[:wanted]]
         return pixels
 
     def offer(planes: Array, top: int, left: int) -> None:
         nonlocal bound, count
-        index = _index(planes, peak)
-        y, x = np.divmod(np.flatnonzero(index <= bound), index.shape[1])
-        position = (y + top) * frame.width + x + left
-        pixels = np.vstack([index[y, x], position, planes[:, y + _MARGIN, x + _MARGIN]])
+        pixels = candidates(planes, peak, gradient, bound)
+        pixels[1:3] += [[top], [left]]
         with lock:
             found.append(pixels)
             count += pixels.shape[1]
             if count > 2 * wanted:
                 found[:] = [best()]
-                bound, count = found[0][0].max(), wanted
+                bound, count = float(found[0][0].max()), wanted
 
-    map_tiles(frame, range(frame.height), range(frame.width), _MARGIN, offer)
+    map_tiles(frame, range(frame.height), range(frame.width), MARGIN, offer)
     pixels = best()
-    return np.asarray(pixels[2:, pixels[1].argsort()].sum(axis=1))
+    return np.asarray(pixels[3:, (pixels[1] * frame.width + pixels[2]).argsort()].sum(axis=1))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import ArrayOrTensor
@@ -15,7 +14,7 @@ from .._vetting import OnEmpty, estimate_with
 
 def number(name: str, value: object, lowest: float, highest: float) -> float:
     """Return an option that must be a number within bounds."""
-    if isinstance(value, bool) or not isinstance(value, int | float | Real):
+    if isinstance(value, bool) or not isinstance(value, (int, float, Real)):
         raise TypeError(f"{name}={value!r} must be a number from {lowest:g} to {highest:g}.")
     if not lowest <= float(value) <= highest:
         raise ValueError(f"{name}={value!r} must be from {lowest:g} to {highest:g}.")
@@ -36,6 +35,8 @@ def run(
     def measure(batch: Image) -> ArrayOrTensor:
         if batch.on_device and on_device is not None:
             return on_device(batch)
-        return np.array(map_frames(batch.on_host(), on_frame), np.float64).reshape(-1, 3)
+        return map_frames(batch.on_host(), on_frame)
 
-    return estimate_with(describe(image, **description), measure, on_empty, needs_edges=needs_edges)
+    if description or type(image) is not Image:
+        image = describe(image, **description)
+    return estimate_with(image, measure, on_empty, needs_edges=needs_edges)

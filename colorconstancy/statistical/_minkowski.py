@@ -1,73 +1,91 @@
 """The Gray-Edge framework on the CPU: the p-norm of each channel, or of its derivative."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array
-from .._frame import Frame, linear_codes
-from .._kernels import planes as kernels
+from .._blocks import working_dtype
+from .._frame import Frame
 from .._kernels import sums
+from .._kernels.filters import derivative_norms
+from .._kernels.planes import norm
+from .._threads import parallel_map
 from ..color import Curve
 from ._gaussian import derivative, scale_for
-from ._tiles import magnitude, map_tiles
-
-_WIDE = {np.dtype(np.uint8): np.uint16(0), np.dtype(np.uint16): np.uint32(0)}
+from ._tiles import map_tiles
 
 
-def channel_norms(frame: Frame, order: int, p: float, sigma: float | None) -> ArrayLike:
+def channel_norms(frame: Frame, order: int, p: float, sigma: float | None) -> Sequence[float]:
     """Return each channel's norm, up to a common factor."""
     if order == 0 and sigma == 0:
         return pixel_norms(frame, p)
     filters = derivative(order, scale_for(sigma, frame.height, frame.width))
-
-    def measure(planes: Array, *_: int) -> Array:
-        usable = kernels.usable_pixels(planes)
-        sizes = (magnitude(plane, usable, filters) for plane in planes)
-        return np.array([kernels.row_norms(size, p) for size in sizes])
-
-    rows, columns = filters.interior(frame.height), filters.interior(frame.width)
-    return _merge(map_tiles(frame, rows, columns, filters.radius, measure), p)
+    packed = filters.packed(working_dtype(frame.dtype))
+    area = filters.interior(frame.height), filters.interior(frame.width), filters.radius
+    return _merge(map_tiles(frame, *area, lambda tile, *_: derivative_norms(tile, *packed, p)), p)
 
 
-def pixel_norms(frame: Frame, p: float) -> ArrayLike:
+def pixel_norms(frame: Frame, p: float) -> Sequence[float]:
     """Return the norm of each channel's own values, by the fastest kernel that is exact enough."""
     image = frame.image
-    if p == 1 and image.curve is None and frame.dtype.kind == "u":
-        black = tuple(map(int, image.black))
-        if black == image.black:
-            return _total(
-                frame.map_blocks(sums.integer_sums, black, frame.top(), _WIDE[frame.dtype])
-            )
-    if p == 1 and frame.dtype == np.uint8 and frame.mask is None and frame.pixels.shape[2] == 3:
-        table = _fixed_point(image.curve, image.black, image.full_scale, frame.clip_level())
-        return _total(frame.map_blocks(sums.table_sums, table))
-    if p < 16 and p.is_integer():
-        totals = _total(frame.map_blocks(sums.power_sums, *frame.reading(), (0,) * int(p)))
-        if min(totals) > 1e-20 and max(totals) < math.inf:  # Otherwise powers left float32's range.
-            return [total ** (1 / p) for total in totals]
-
-    def measure(planes: Array) -> Array:
-        return np.reshape(kernels.row_norms(planes.reshape(-1, frame.width), p), (3, -1))
-
-    return _merge(frame.map_planes(measure, frame.bands()), p)
-
-
-@lru_cache(maxsize=16)
-def _fixed_point(curve: Curve | None, black: tuple[float, ...], scale: float, clip: float) -> Array:
-    """Return the table of `sums.table_sums`."""
-    linear = linear_codes(curve, black, scale)
-    return np.where(
-        np.arange(256) < clip, (linear / linear.max() * 2**32).astype(np.int64), sums.CLIPPED
+    if p == 1 and image.curve and frame.dtype.char == "B" and len({*image.black}) == 1:
+        table = _pair_table(image.curve, image.black[0], image.full_scale)
+        top = math.ceil(min(frame.clip_level(), 256)) - 1
+        return _total(frame.map_blocks(sums.table_sums, top, table))
+    if p < 16:
+        totals = _power_sums(frame, p)
+        if min(totals) > 1e-20 and sum(totals) < math.inf:  # Otherwise powers left float32's range.
+            return totals if p == 1 else [total ** (1 / p) for total in totals]
+    reading = frame.reading()
+    parts = parallel_map(
+        lambda rows: [norm(c, p) for c in frame.planes(reading, rows)], frame.bands()
     )
+    return _merge(parts, p)
 
 
-def _total(parts: list[tuple[float, ...]]) -> tuple[float, ...]:
-    return parts[0] if len(parts) == 1 else tuple(map(sum, zip(*parts, strict=True)))
+def _power_sums(frame: Frame, p: float) -> Sequence[float]:
+    """Sum the usable pixels' powers, and survey the frame in the same pass if that is still due."""
+    down = int(frame.height > 1) if frame.needs_survey else None
+    # Guess that floats are near 1, if only the pass itself will tell.
+    levels, curve = frame.reading() if down is None else frame.reading(math.inf, 1)
+    degree = (0,) * int(p) if p.is_integer() else p
+    if curve is None and _fits_integers(frame.dtype, frame.image.black, p):
+        levels = levels.astype(frame.dtype)
+    parts = frame.map_blocks(sums.power_sums, levels, curve, degree, down)
+    usable, topmost, bands = zip(*parts, strict=True)
+    if down is not None:
+        peak, plateau, _ = frame.survey(bands, any(usable[0]))
+        if plateau:
+            topmost = tuple(t for t, band in zip(topmost, bands, strict=True) if band[0] < peak)
+        usable += topmost
+    return _total(usable)
 
 
-def _merge(parts: list[Array], p: float) -> Array:
-    """Combine (3, n) norms of rows into (3,) norms of the whole, up to a common factor."""
-    return np.asarray(kernels.row_norms(np.concatenate(parts, axis=1), p))
+@lru_cache(maxsize=64)
+def _fits_integers(dtype: np.dtype[Any], black: tuple[float, ...], p: float) -> bool:
+    return dtype.kind == "u" and p < 8 and all(map(float.is_integer, (*black, p)))
+
+
+@lru_cache(maxsize=8)
+def _pair_table(curve: Curve, black: float, scale: float) -> Array:
+    """Return the table of `sums.table_sums`: the light of two codes together, in fixed point."""
+    light = curve.decode(((np.arange(256) - black) / (scale - black)).clip(0, 1))
+    fixed = np.rint(light * (2**31 - 1)).astype(np.uint32)
+    return np.add.outer(fixed, fixed).ravel()
+
+
+def _total(parts: Sequence[tuple[float, ...]]) -> tuple[float, ...]:
+    red = green = blue = 0.0
+    for r, g, b in parts:
+        red, green, blue = red + r, green + g, blue + b
+    return red, green, blue
+
+
+def _merge(parts: Sequence[ArrayLike], p: float) -> list[float]:
+    """Combine the (3,) norms of some parts into those of the whole."""
+    return [norm(channel, p) for channel in np.array(parts).T.copy()]

@@ -9,7 +9,7 @@ from .._frame import Frame
 from .._vetting import Options
 from ._method import number, run
 from ._minkowski import pixel_norms
-from ._ranking import tail_moments
+from ._ranking import tails
 
 
 def pca(image: Any, *, percent: float = 3.5, **options: Unpack[Options]) -> ArrayOrTensor:
@@ -35,7 +35,8 @@ def pca(image: Any, *, percent: float = 3.5, **options: Unpack[Options]) -> Arra
         mean = np.asarray(pixel_norms(frame, 1.0), dtype=np.float64)
         if not mean.all():
             return mean
-        _, products = tail_moments(frame, mean / mean.max(), percent, percent)
+        ends = tails(frame, frame.reading(), np.outer([1, -1], mean / mean.max()), percent / 100)
+        products = np.sum([tail.moments(percent)[1:, 1:] for tail in ends], axis=0)
         return np.abs(np.linalg.eigh(products).eigenvectors[:, -1])
 
     return run(image, main_direction, **options)
