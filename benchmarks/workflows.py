@@ -6,14 +6,17 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import hardware, picture
+from timing import LIGHT, hardware, paired, picture
 
 import colorconstancy as cc
 
+FAMILY = "gray_world", "white_patch", "shades_of_gray", "general_gray_world", "gray_edge", "fc4"
 OPENCV_LOOP = """
 import sys, pathlib, cv2
 balancer = getattr(cv2.xphoto, sys.argv[1])()
@@ -58,6 +61,34 @@ def first_result(folder):
         yield f"first Gray-World result, {state} numba cache", f"{took:.2f} s"
 
 
+def growth():
+    for dtype in "uint8", "uint16":
+        small, image, large = (picture(dtype, (3 * n, 4 * n)) for n in (500, 1000, 1581))
+        shares, ratios = {}, {}
+        for method in FAMILY:
+            estimate = partial(cc.estimate_illuminant, method=method)
+            before, after = paired(partial(estimate, small), partial(estimate, large), budget=0.5)
+            shares[method], ratios[method] = peak_bytes(estimate, image), after / before
+        worst = max(shares, key=shares.get)
+        yield (
+            f"most memory to estimate 12 MP, {dtype}",
+            f"{shares[worst] / image.nbytes:.1%} of it, {worst}",
+        )
+        applying = peak_bytes(partial(cc.apply_white_balance, illuminant=LIGHT), image)
+        yield f"memory to apply, {dtype}", f"{applying / image.nbytes:.2f} times the image"
+        worst = max(ratios, key=ratios.get)
+        yield f"worst time for 30 MP over 3 MP, {dtype}", f"{ratios[worst]:.1f} times, {worst}"
+
+
+def peak_bytes(call, image):
+    call(image)
+    tracemalloc.start()
+    call(image)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def video():
     scene, balancer = picture("uint8", (1200, 2200)), cc.video.Balancer()
     frames = [scene[n : n + 1080, 2 * n : 2 * n + 1920].copy() for n in range(120)]
@@ -74,6 +105,6 @@ if __name__ == "__main__":
     count = parser.parse_args().files
     print(f"{hardware()}\n\n| Job | Result |\n|---|---|")
     with tempfile.TemporaryDirectory() as name:
-        for rows in video(), first_result(Path(name)), command_line(Path(name), count):
+        for rows in growth(), video(), first_result(Path(name)), command_line(Path(name), count):
             for row in rows:
                 print("| {} | {} |".format(*row), flush=True)

@@ -35,9 +35,8 @@ def _with_keep(pixels: Array, mask: Array | None) -> tuple[Array, Array | None]:
         mask = alpha if mask is None else np.logical_and(mask, alpha)
     if mask is None:
         return block, None
-    return block, read_only(
-        np.ascontiguousarray(mask if mask.itemsize == 1 else mask != 0).view("u1")
-    )
+    keep = np.ascontiguousarray(mask if mask.itemsize == 1 else mask != 0)
+    return block, read_only(keep.view(np.uint8))
 
 
 class Reading(NamedTuple):
@@ -57,9 +56,11 @@ def _reading(
         top = math.ceil(min(clip, np.iinfo(dtype).max + 1)) - 1
     else:
         top = np.nextafter(working(clip if clip <= float(np.finfo(working).max) else np.inf), 0)
-    return Reading(
-        np.array([*black, *(1 / spans), top], working), curve and np.array(curve, working)
-    )
+    levels = np.array([*black, *(1 / spans), top], working)
+    if curve and dtype == np.uint8:
+        signal = (np.arange(256) - np.array(black)[:, None]).clip(0) / spans[:, None]
+        return Reading(levels, curve.decode(signal).astype(working))
+    return Reading(levels, curve and np.array(curve, working))
 
 
 class Survey(NamedTuple):
@@ -105,15 +106,12 @@ class Frame:
 
     def pick(self, rows: Array, columns: Array) -> "Frame":
         """Return a frame of the pixels at some 2-D indices, which broadcast together."""
-        rows, columns = map(read_only, np.broadcast_arrays(rows, columns))
-
-        def take(values: Array) -> Array:
-            if is_native(values):
-                return np.asarray(gather(read_only(values), rows, columns))
-            return np.asarray(values[rows, columns])
-
+        if is_native(self.pixels):
+            pixels = gather(*map(read_only, (self.pixels, *np.broadcast_arrays(rows, columns))))
+        else:
+            pixels = self.pixels[rows, columns]
         mask = None if self.mask is None else self.mask[rows, columns]
-        return Frame(self.image.holding(take(self.pixels), mask))
+        return Frame(self.image.holding(pixels, mask))
 
     def map_blocks(self, kernel: Callable[..., Result], *arguments: object) -> list[Result]:
         """Run ``kernel(block, keep, *arguments)`` on every band."""
@@ -178,12 +176,9 @@ class Frame:
             bands = bands or self.map_blocks(kernels.survey, int(self.height > 1))
             peak, found = max(bands)
             if found < 2 and len(bands) > 1:
-                seams = (
-                    slice(band.start - 1, band.start + 1) for band in self.streamed_bands()[1:]
-                )
-                peak, found = max(
-                    (peak, found), *(kernels.survey(*self.block(s), 1) for s in seams)
-                )
+                for band in self.streamed_bands()[1:]:
+                    seam = self.block(slice(band.start - 1, band.start + 1))
+                    peak, found = max((peak, found), kernels.survey(*seam, 1))
             self.image.check_range(peak)
             if found and not has_signal:
                 found *= any(self.channels_with_signal(peak, peak))

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from .._arrays import Array
-from .jit import by_types, inline, kernel, unless_none
+from .jit import by_types, inline, kernel
 from .maths import curve_terms, decode, encode
 from .memory import load, load_rgb, store, store_rgb
 from .tables import as_table, look_up
@@ -16,12 +17,15 @@ KNEE = 0.8
 _CODES = np.arange(256, dtype=np.uint8)
 
 
-@unless_none
-def _rows(numbers: Array) -> Any:
-    return (
-        (numbers[0, 0], numbers[0, 1], numbers[0, 2]),
-        (numbers[1, 0], numbers[1, 1], numbers[1, 2]),
-        (numbers[2, 0], numbers[2, 1], numbers[2, 2]),
+@by_types
+def _rows(n: Any) -> Any:
+    """Load the first 3x3 numbers outside the loop that needs them. None passes."""
+    if n is types.none:
+        return lambda n: None
+    return lambda n: (
+        (n[0, 0], n[0, 1], n[0, 2]),
+        (n[1, 0], n[1, 1], n[1, 2]),
+        (n[2, 0], n[2, 1], n[2, 2]),
     )
 
 

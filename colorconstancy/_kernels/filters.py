@@ -12,7 +12,10 @@ from .._arrays import Array
 from .jit import inline, kernel
 from .memory import load, store
 from .planes import norm
-from .vectors import lanes, like, sqrt, where, wide
+from .vectors import lanes, like, slide, sqrt, where, wide, widest
+
+_ROWS = 12
+"""So many, taken strip by strip, stay in the fastest cache between a filter's two passes."""
 
 
 @kernel
@@ -41,12 +44,18 @@ def _down(plane: Array, at: int, taps: Array) -> Any:
 
 @inline
 def _across(values: Array, at: int, taps: Array) -> Any:
-    """Correlate along a row for two vectors at once, which hides the latency of their sums."""
-    left = right = wide(values)
-    for k in range(taps.size):
-        left += taps[k] * load(values, at + k, left)
-        right += taps[k] * load(values, at + lanes(left) + k, right)
-    return left, right
+    """Correlate along a row. Unaligned loads are slow, so taps a register apart share one."""
+    sums, n = widest(values), lanes(values)
+    for first in range(0, taps.size, 2 * n):
+        stop = min(first + n, taps.size)
+        shared = max(min(stop, taps.size - n), first)
+        for k in range(first, shared):
+            after = load(values, at + k + lanes(sums), like(0, values))
+            here = load(values, at + k, sums)
+            sums = sums + taps[k] * here + taps[k + n] * slide(here, after)
+        for k in range(shared, stop):
+            sums += taps[k] * load(values, at + k, sums)
+    return sums
 
 
 @kernel
@@ -56,19 +65,20 @@ def separable(plane: Array, down: Array, across: Array, squares: Array | None) -
     Returns the result, or else adds its square to `squares` and returns those.
     """
     height, width, step = plane.shape[0] - down.size + 1, plane.shape[1], lanes(wide(plane))
-    between = np.empty(height * width + across.size + 2 * step, plane.dtype)
-    between[height * width :] = 0
-    # Strip by strip, a filter's rows stay in the fastest cache.
-    for x in range(0, width, step):
-        for at in range(x, height * width, 2 * width):
-            upper, lower = _down(plane, at, down)
-            store(between, at, upper)
-            store(between, at + width, lower)
     out = np.empty((height, width), plane.dtype) if squares is None else squares
-    for start in range(0, out.size, 2 * step):
-        left, right = _across(between, start, across)
-        for at, value in (start, left), (start + step, right):
-            store(out, at, value if squares is None else load(out, at, value) + value * value)
+    between = np.zeros(_ROWS * width + across.size + 3 * step, plane.dtype)
+    for top in range(0, height, _ROWS):
+        rows = out[top : top + _ROWS]
+        for x in range(0, width, step):
+            for at in range(x, rows.size, 2 * width):
+                upper, lower = _down(plane, top * width + at, down)
+                store(between, at, upper)
+                store(between, at + width, lower)
+        for start in range(0, rows.size, 2 * step):
+            value = _across(between, start, across)
+            store(
+                rows, start, value if squares is None else load(rows, start, value) + value * value
+            )
     return out
 
 
@@ -100,20 +110,26 @@ def squared_derivative(plane: Array, usable: Array, axes: Array, taps: Array) ->
     squares = np.zeros((height - taps.shape[2] + 1, width), plane.dtype)
     for k in range(axes.size):
         values = plane if axes[k] < 0 else _differences(plane, usable, 1 if axes[k] else width)
-        separable(values, taps[k, 0], taps[k, 1], squares)
+        separable(values, taps[k, 0], taps[k, 1, : taps.shape[2] - (axes[k] == 1)], squares)
     return squares
 
 
 @kernel
 def derivative_norms(planes: Array, axes: Array, taps: Array, p: float) -> Array:
-    """Return the (3,) p-norms of a derivative's size, over the usable pixels that it covers."""
-    radius, width, model = taps.shape[2] // 2, planes.shape[2], wide(planes)
-    usable, norms = usable_pixels(planes, 0), np.empty(3)
-    for c in range(3):
-        sizes = squared_derivative(planes[c], usable, axes, taps)
-        for i in range(0, sizes.size, lanes(model)):
-            counts = load(usable, i + radius * (width + 1), model)
-            store(sizes, i, sqrt(load(sizes, i, model)) * counts)
-        sizes[:, width - 2 * radius :] = 0
-        norms[c] = norm(sizes, p)
+    """Return (n, 3) p-norms of a derivative's size, over the usable pixels of n bands of rows."""
+    (_, height, width), radius, model = planes.shape, taps.shape[2] // 2, wide(planes)
+    rows = max(3 * _ROWS, 6 * radius)  # Few enough to keep a band's planes in the cache.
+    usable, norms = usable_pixels(planes, 0), np.empty(((height - 2 * radius - 1) // rows + 1, 3))
+    for n in range(len(norms)):
+        top, bottom = n * rows, (n + 1) * rows + 2 * radius
+        counts = usable[top:bottom]
+        for c in range(3):
+            sizes = squared_derivative(planes[c][top:bottom], counts, axes, taps)
+            for i in range(0, sizes.size, lanes(model)):
+                size = sqrt(load(sizes, i, model))
+                store(sizes, i, size * load(counts, i + radius * (width + 1), model))
+            for y in range(len(sizes)):
+                for x in range(width - 2 * radius, width):
+                    sizes[y, x] = 0
+            norms[n, c] = norm(sizes, p)
     return norms

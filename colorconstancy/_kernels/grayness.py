@@ -1,5 +1,7 @@
 """The Grayness Index of a tile. Planes are laid out as in `filters`."""
 
+from typing import Any
+
 import numpy as np
 
 from .._arrays import Array
@@ -15,26 +17,31 @@ MARGIN = 8
 
 
 @inline
-def _rejected(planes: Array, blurred: Array, usable: Array, peak: float, gradient: Array) -> Array:
-    """Return a plane of 1 where a pixel is too dark, too bright, or flat in every channel."""
+def _extremes(planes: Array, peak: float) -> Array:
+    """Return a plane of 1 where a pixel is too dark or too bright, and 0 elsewhere."""
     width, one = planes.shape[2], like(1, wide(planes))
     rejected = np.empty((planes.shape[1] - 10, width), planes.dtype)
-    flat = np.empty_like(rejected)
     for i in range(0, rejected.size, lanes(one)):
         at = i + 5 * (width + 1)
         r, g, b = load(planes[0], at, one), load(planes[1], at, one), load(planes[2], at, one)
-        extreme = (r + g + b <= 0.0315 * peak) | (top_of((r, g, b)) >= 0.95 * peak)
-        store(rejected, i, where(extreme, one, 0))
-        store(flat, i, where(extreme, 0, one))
+        is_extreme = (r + g + b <= 0.0315 * peak) | (top_of((r, g, b)) >= 0.95 * peak)
+        store(rejected, i, where(is_extreme, one, 0))
+    return rejected
+
+
+@inline
+def _flats(blurred: Any, usable: Array, rejected: Array, peak: float, gradient: Any) -> Any:
+    """Return a plane of 1 where another pixel is flat in every channel, and whether any is."""
+    flat, model, some = np.ones_like(rejected) - rejected, wide(usable), 0
     for plane in blurred:
         squares, some = squared_derivative(plane, usable, gradient[0], gradient[1]), 0
-        for i in range(0, flat.size, lanes(one)):
-            still = where(sqrt(load(squares, i, one)) <= 1e-4 * peak, load(flat, i, one), 0)
+        for i in range(0, flat.size, lanes(model)):
+            still = where(sqrt(load(squares, i, model)) <= 1e-4 * peak, load(flat, i, model), 0)
             store(flat, i, still)
             some |= flags(still > 0)
-        if not some:  # One channel's contrast often settles it.
-            return rejected
-    return rejected + flat
+        if not some:
+            break
+    return flat, some != 0
 
 
 @inline
@@ -50,7 +57,26 @@ def _log_shares(r: Array, g: Array, b: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def candidates(planes: Array, peak: float, gradient: Array, bound: float) -> Array:
+def _choose(index: Array, rejected: Array, box: Array, bound: float) -> tuple[Array, Array]:
+    """Return the blurred index, and the places in it of the pixels up to a bound."""
+    width, model = index.shape[1], wide(index)
+    # Blurring a high index into its neighbours keeps the choice clear of rejected pixels.
+    for i in range(0, index.size, lanes(model)):
+        store(index, i, larger(load(index, i, model), load(rejected, i, model)))
+    blurred = separable(index, box, box, None)
+    blurred[:, width - 2 * MARGIN :] = np.nan
+    places, count = np.empty(blurred.size + 1, np.int32), 0
+    for i in range(0, blurred.size, lanes(model)):
+        is_open = load(rejected, i + 3 * (width + 1), model) == 0
+        chosen = flags(is_open & (load(blurred, i, model) <= bound))
+        for at in range(i, min(i + lanes(model), blurred.size) if chosen else i):
+            places[count] = at
+            count += chosen >> at - i & 1
+    return blurred, places[:count]
+
+
+@kernel
+def candidates(planes: Array, peak: float, gradient: Any, bound: float) -> Array:
     """Return rows of index, y, x, R, G and B for the pixels with an index up to a bound.
 
     Planes are wider than their tile by `MARGIN` on every side. `gradient` is `Derivative.packed`.
@@ -62,26 +88,19 @@ def candidates(planes: Array, peak: float, gradient: Array, bound: float) -> Arr
         separable(g, box, box, None),
         separable(b, box, box, None),
     )
-    usable = usable_pixels(planes, 3 * (width + 1))
-    rejected = _rejected(planes, blurred, usable, peak, gradient)
+    usable, rejected = usable_pixels(planes, 3 * (width + 1)), _extremes(planes, peak)
     reds, blues = _log_shares(*blurred)
-    index = squared_derivative(reds, usable, gradient[0], gradient[1])
+    sizes = squared_derivative(reds, usable, gradient[0], gradient[1])
     blues = squared_derivative(blues, usable, gradient[0], gradient[1])
-    # Blurring a high index into its neighbours keeps the choice clear of rejected pixels.
-    for i in range(0, index.size, lanes(model)):
-        size = sqrt(load(index, i, model) + load(blues, i, model))
-        store(index, i, larger(size, load(rejected, i, model)))
-    index = separable(index, box, box, None)
-    places, count = np.empty(index.size, np.int32), 0
-    for i in range(0, index.size, lanes(model)):
-        is_open = load(rejected, i + 3 * (width + 1), model) == 0
-        chosen = flags(is_open & (load(index, i, model) <= bound))
-        if chosen:
-            for at in range(i, min(i + lanes(model), index.size)):
-                places[count] = at
-                count += chosen >> at - i & (at % width < width - 2 * MARGIN)
-    found = np.empty((6, count))
-    for n in range(count):
+    for i in range(0, sizes.size, lanes(model)):
+        store(sizes, i, sqrt(load(sizes, i, model) + load(blues, i, model)))
+    index, places = _choose(sizes, rejected, box, bound)
+    if places.size:  # Flat pixels can only raise the index, so most tiles need not look for them.
+        flat, some = _flats(blurred, usable, rejected, peak, gradient)
+        if some:
+            index, places = _choose(sizes, rejected + flat, box, bound)
+    found = np.empty((6, places.size))
+    for n in range(places.size):
         y, x = divmod(places[n], width)
         found[0, n], found[1, n], found[2, n] = index[y, x], y, x
         for c in range(3):

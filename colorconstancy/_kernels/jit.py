@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit, types
+from numba import njit
 from numba.extending import overload
 
 # Reordering sums lets loops vectorise. Full fastmath would also compile NaN checks away.
@@ -32,8 +32,3 @@ def by_types(choose: Callable[..., Any]) -> Callable[..., Any]:
     """Make an `inline` function whose body `choose` picks, given the types of the arguments."""
     overload(choose, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
     return choose
-
-
-def unless_none(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Do `inline`, but give None for a first argument of None, as decided at compile time."""
-    return by_types(lambda *given: (lambda *_: None) if given[0] is types.none else function)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
-from .jit import by_types, inline, unless_none
+from .jit import by_types, inline
 from .vectors import cast, exact_log2, exact_power, larger, like, rint, smaller, view, where
 
 
@@ -48,11 +47,15 @@ def whole_power(x: Any, p: int) -> Any:
     return result * result * x if p & 1 else result * result
 
 
-@unless_none
-def curve_terms(curve: Array) -> Any:
-    """Unpack a `Curve`, with its reciprocals, outside the loop that needs it."""
+def _unpack(curve: Any) -> Any:
     gamma, offset, slope, knee = curve[0], curve[1], curve[2], curve[3]
     return gamma, offset, slope, knee, 1 / gamma, 1 / (1 + offset), 1 / slope
+
+
+@by_types
+def curve_terms(curve: Any) -> Any:
+    """Unpack a `Curve`, with its reciprocals, outside the loop that needs it. All else passes."""
+    return _unpack if getattr(curve, "ndim", 0) == 1 else lambda curve: curve
 
 
 @inline

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 from .vectors import Vector, call, register_of, shuffle
 
+_BYTES_AHEAD = 2048
 _lane = cgutils.int32_t
 
 
@@ -89,16 +90,12 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.none(array, types.intp, Vector(array.dtype, vector.lanes)), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Ask for a value that will be loaded soon. It may lie past the end."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+def _prefetch(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> None:
+    """Ask memory early for the two cache lines that a later `load_rgb` will want."""
+    start = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+    for ahead in _BYTES_AHEAD, _BYTES_AHEAD + 64:
+        address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [_lane(ahead)])
         call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(_lane, (0, 3, 1)))
-
-    return types.none(array, types.intp), emit
 
 
 # Three half-registers in a row hold a different channel at each lane. So blends, and one shuffle
@@ -142,6 +139,7 @@ def load_rgb(_: Any, row: Any, x: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         at = builder.mul(arguments[1], arguments[1].type(3))
+        _prefetch(context, builder, row, arguments[0], at)
         mixed = _load(context, builder, row, arguments[0], at, 2 * half, 3)
         mixed = _halves(builder, mixed, [0, 3, 1, 4, 2, 5])
         channels = _blends(builder, mixed, lambda c, lane: (c - lane) * half % 3)

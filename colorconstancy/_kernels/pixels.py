@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from .._arrays import Array
 from .jit import by_types, inline, kernel
 from .maths import curve_terms, decode
-from .memory import load, load_rgb, prefetch, store
+from .memory import load, load_rgb, store
+from .tables import take
 from .vectors import cast, is_float, lanes, larger, where
-
-_AHEAD = 1024
-"""How many values before they are needed to ask memory for them."""
 
 
 @inline
@@ -36,10 +35,7 @@ def _finite(pixels: Any) -> Any:
 @inline
 def stored(block: Array, keep: Any, y: int, x: int) -> Any:
     """Load pixels as they are stored, with zeros for those that are masked or not finite."""
-    row = block[y]
-    prefetch(row, 3 * x + _AHEAD)
-    prefetch(row, 3 * x + _AHEAD + 2 * lanes(row))
-    pixels = _finite(load_rgb(row, x))
+    pixels = _finite(load_rgb(block[y], x))
     if keep is not None:
         return only(load(keep[y], x, pixels[0]) != 0, pixels)
     return pixels
@@ -51,10 +47,14 @@ def unpack(levels: Array) -> Any:
     return levels[0], levels[1], levels[2], levels[3], levels[4], levels[5], levels[6]
 
 
-@inline
-def linear(values: Any, c: int, levels: Any, terms: Any) -> Any:
+@by_types
+def linear(values: Any, c: Any, levels: Any, terms: Any) -> Any:
     """Turn one channel's stored values into linear light."""
-    return decode((larger(cast(values, levels[0]), levels[c]) - levels[c]) * levels[c + 3], terms)
+    if isinstance(terms, types.Array):
+        return lambda values, c, levels, terms: take(terms[c], values)
+    return lambda values, c, levels, terms: decode(
+        (larger(cast(values, levels[0]), levels[c]) - levels[c]) * levels[c + 3], terms
+    )
 
 
 @inline
@@ -70,13 +70,8 @@ def linearize(block: Array, keep: Any, levels: Array, curve: Any) -> Array:
     """Return a block's planes."""
     height, width, _ = block.shape
     planes = np.empty((3, height, width), levels.dtype)
-    red, green, blue, numbers, terms = (
-        planes[0],
-        planes[1],
-        planes[2],
-        unpack(levels),
-        curve_terms(curve),
-    )
+    red, green, blue = planes[0], planes[1], planes[2]
+    numbers, terms = unpack(levels), curve_terms(curve)
     for y in range(height):
         for x in range(0, width, lanes(block)):
             r, g, b = read(block, keep, y, x, numbers, terms)

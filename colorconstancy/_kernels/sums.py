@@ -138,3 +138,21 @@ def table_sums(block: Array, keep: Any, top: int, table: Array) -> Any:
                 green += table[np.uint16(words[1, i] >> np.uint64(shift))]
                 blue += table[np.uint16(words[2, i] >> np.uint64(shift))]
     return red, green, blue
+
+
+@kernel
+def maxima(block: Array, keep: Any, levels: Array, curve: Any) -> Any:
+    """Return each channel's highest usable value, in linear light."""
+    numbers, terms = unpack(levels), curve_terms(curve)
+    red = green = blue = like(0, block)
+    for y in range(block.shape[0]):
+        for x in range(0, block.shape[1], lanes(block)):
+            pixels = stored(block, keep, y, x)
+            r, g, b = only(top_of(pixels) <= numbers[6], pixels)
+            red, green, blue = larger(red, r), larger(green, g), larger(blue, b)
+    r, g, b = (
+        linear(red, 0, numbers, terms),
+        linear(green, 1, numbers, terms),
+        linear(blue, 2, numbers, terms),
+    )
+    return highest(r), highest(g), highest(b)

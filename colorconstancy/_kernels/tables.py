@@ -1,5 +1,7 @@
 """Look bytes up in a table, a register at a time."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba import types
@@ -37,11 +39,11 @@ def _by_shuffles(builder: Any, table: Any, codes: Any) -> Any:
     return builder.select(builder.icmp_signed(">=", codes, kind(None)), *halves)
 
 
-def _lane_by_lane(builder: Any, table: Any, codes: Any) -> Any:
-    entries = codes.type(None)
-    for lane in map(cgutils.int32_t, range(codes.type.count)):
-        index = builder.zext(builder.extract_element(codes, lane), cgutils.int32_t)
-        entries = builder.insert_element(entries, builder.extract_element(table, index), lane)
+def _lane_by_lane(builder: Any, result: Any, codes: Any, fetch: Callable[[Any], Any]) -> Any:
+    entries = result(None)
+    for lane in map(cgutils.int32_t, range(result.count)):
+        index = builder.zext(builder.extract_element(codes, lane), cgutils.intp_t)
+        entries = builder.insert_element(entries, fetch(index), lane)
     return entries
 
 
@@ -50,7 +52,26 @@ def look_up(_: Any, table: Any, codes: Any) -> Any:
     """Replace a register of bytes by their entries."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        has_avx2 = "+avx2" in context.codegen().magic_tuple()[2]
-        return (_by_shuffles if has_avx2 else _lane_by_lane)(builder, *arguments)
+        entries, indices = arguments
+        if "+avx2" in context.codegen().magic_tuple()[2]:
+            return _by_shuffles(builder, entries, indices)
+        return _lane_by_lane(
+            builder, indices.type, indices, partial(builder.extract_element, entries)
+        )
 
     return codes(table, codes), emit
+
+
+@intrinsic
+def take(_: Any, entries: Any, codes: Any) -> Any:
+    """Replace bytes by their entries in a contiguous array of 256 values of any dtype."""
+    result = Vector(entries.dtype, codes.lanes)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(entries)(context, builder, arguments[0]).data
+        kind = context.get_value_type(result)
+        return _lane_by_lane(
+            builder, kind, arguments[1], lambda i: builder.load(builder.gep(data, [i]))
+        )
+
+    return result(entries, Vector(types.uint8, codes.lanes)), emit

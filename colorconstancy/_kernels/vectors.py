@@ -183,11 +183,18 @@ def like(_: Any, number: Any, model: Any) -> Any:
     return _conversion(number, model, model if isinstance(model, Vector) else register_of(model))
 
 
-@intrinsic
-def wide(_: Any, model: Any) -> Any:
-    """Return zeros in four registers of an array's dtype, to share a loop's overhead among them."""
-    result = Vector(model.dtype, 4 * register_of(model).lanes)
-    return result(model), lambda context, *_: context.get_value_type(result)(None)
+def _zeros(registers: int) -> Any:
+    @intrinsic
+    def zeros(_: Any, model: Any) -> Any:
+        result = Vector(model.dtype, registers * register_of(model).lanes)
+        return result(model), lambda context, *_: context.get_value_type(result)(None)
+
+    return zeros
+
+
+wide, widest = _zeros(4), _zeros(8)
+"""Zeros in four or eight registers of an array's dtype: they share a loop's overhead among them,
+and eight running sums hide each other's latency."""
 
 
 @intrinsic
@@ -205,6 +212,20 @@ def lanes(_: Any, model: Any) -> Any:
     """Count a vector's lanes, or those of one register of an array's dtype."""
     count = (model if isinstance(model, Vector) else register_of(model)).lanes
     return types.intp(model), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@intrinsic
+def slide(_: Any, vector: Any, after: Any) -> Any:
+    """Drop a vector's first lanes, to make room at its end for those of a shorter one."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        picks = [lane % after.lanes for lane in range(vector.lanes)]
+        padded = shuffle(builder, arguments[1], arguments[1], picks)
+        return shuffle(
+            builder, arguments[0], padded, range(after.lanes, after.lanes + vector.lanes)
+        )
+
+    return vector(vector, after), emit
 
 
 def _halve(builder: Any, value: Any, count: int, merge: Callable[..., Any]) -> Any:

@@ -37,6 +37,8 @@ def pixel_norms(frame: Frame, p: float) -> Sequence[float]:
         table = _pair_table(image.curve, image.black[0], image.full_scale)
         top = math.ceil(min(frame.clip_level(), 256)) - 1
         return _total(frame.map_blocks(sums.table_sums, top, table))
+    if p == math.inf:
+        return _merge(frame.map_blocks(sums.maxima, *frame.reading()), p)
     if p < 16:
         totals = _power_sums(frame, p)
         if min(totals) > 1e-20 and sum(totals) < math.inf:  # Otherwise powers left float32's range.
@@ -87,5 +89,5 @@ def _total(parts: Sequence[tuple[float, ...]]) -> tuple[float, ...]:
 
 
 def _merge(parts: Sequence[ArrayLike], p: float) -> list[float]:
-    """Combine the (3,) norms of some parts into those of the whole."""
-    return [norm(channel, p) for channel in np.array(parts).T.copy()]
+    """Combine the (3,) or (n, 3) norms of some parts into those of the whole."""
+    return [norm(channel, p) for channel in np.vstack(parts).T.copy()]

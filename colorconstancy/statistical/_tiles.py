@@ -10,7 +10,7 @@ from .._threads import parallel_map
 
 Result = TypeVar("Result")
 
-_HEIGHT, _WIDTH = 128, 448
+_HEIGHT, _WIDTH = 156, 448
 """With margins. Widths are an odd number of 64s: whole vectors, whose rows share no cache set."""
 
 
