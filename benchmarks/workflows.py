@@ -16,7 +16,8 @@ from timing import LIGHT, hardware, paired, picture
 
 import colorconstancy as cc
 
-FAMILY = "gray_world", "white_patch", "shades_of_gray", "general_gray_world", "gray_edge", "fc4"
+FILTERED = "general_gray_world", "gray_edge"
+FAMILY = "gray_world", "white_patch", "shades_of_gray", *FILTERED, "fc4"
 OPENCV_LOOP = """
 import sys, pathlib, cv2
 balancer = getattr(cv2.xphoto, sys.argv[1])()
@@ -66,7 +67,8 @@ def growth():
         small, image, large = (picture(dtype, (3 * n, 4 * n)) for n in (500, 1000, 1581))
         shares, ratios = {}, {}
         for method in FAMILY:
-            estimate = partial(cc.estimate_illuminant, method=method)
+            options = {"sigma": 2} if method in FILTERED else {}
+            estimate = partial(cc.estimate_illuminant, method=method, **options)
             before, after = paired(partial(estimate, small), partial(estimate, large), budget=0.5)
             shares[method], ratios[method] = peak_bytes(estimate, image), after / before
         worst = max(shares, key=shares.get)
@@ -78,6 +80,9 @@ def growth():
         yield f"memory to apply, {dtype}", f"{applying / image.nbytes:.2f} times the image"
         worst = max(ratios, key=ratios.get)
         yield f"worst time for 30 MP over 3 MP, {dtype}", f"{ratios[worst]:.1f} times, {worst}"
+    edges = (partial(cc.estimate_illuminant, x, "gray_edge") for x in (small, large))
+    before, after = paired(*edges, budget=0.5)
+    yield "the same for gray_edge, whose default sigma grows too", f"{after / before:.1f} times"
 
 
 def peak_bytes(call, image):

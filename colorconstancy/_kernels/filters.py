@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import Array
 from .jit import inline, kernel
-from .memory import load, store
+from .memory import load, load_inside, store
 from .planes import norm
 from .vectors import lanes, like, slide, sqrt, where, wide, widest
 
@@ -36,8 +36,10 @@ def _down(plane: Array, at: int, taps: Array) -> Any:
     """Correlate down the columns for two rows at once, since they share their loads."""
     upper = lower = wide(plane)
     earlier = plane.dtype.type(0)
+    fits = at + taps.size * plane.shape[1] + lanes(upper) <= plane.size
     for k in range(taps.size):
-        values = load(plane, at + k * plane.shape[1], upper)
+        place = at + k * plane.shape[1]
+        values = load_inside(plane, place, upper) if fits else load(plane, place, upper)
         upper, lower, earlier = upper + taps[k] * values, lower + earlier * values, taps[k]
     return upper, lower + earlier * load(plane, at + taps.size * plane.shape[1], upper)
 
@@ -46,15 +48,17 @@ def _down(plane: Array, at: int, taps: Array) -> Any:
 def _across(values: Array, at: int, taps: Array) -> Any:
     """Correlate along a row. Unaligned loads are slow, so taps a register apart share one."""
     sums, n = widest(values), lanes(values)
+    if at + taps.size + lanes(sums) + n > values.size:
+        raise IndexError("A filter's row lacks room at its end.")
     for first in range(0, taps.size, 2 * n):
         stop = min(first + n, taps.size)
         shared = max(min(stop, taps.size - n), first)
         for k in range(first, shared):
-            after = load(values, at + k + lanes(sums), like(0, values))
-            here = load(values, at + k, sums)
+            after = load_inside(values, at + k + lanes(sums), like(0, values))
+            here = load_inside(values, at + k, sums)
             sums = sums + taps[k] * here + taps[k + n] * slide(here, after)
         for k in range(shared, stop):
-            sums += taps[k] * load(values, at + k, sums)
+            sums += taps[k] * load_inside(values, at + k, sums)
     return sums
 
 

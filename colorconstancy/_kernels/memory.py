@@ -1,7 +1,7 @@
 """Move vectors to and from arrays, which count as flat and must be contiguous.
 
 Past the end of an array, a load gives zeros and a store does nothing. So no loop needs a tail, and
-none can overrun.
+only `load_inside` could overrun.
 """
 
 from collections.abc import Callable
@@ -78,6 +78,19 @@ def load(_: Any, array: Any, at: Any, model: Any) -> Any:
         return _load(context, builder, array, arguments[0], arguments[1], model.lanes, 1)[0]
 
     return Vector(array.dtype, model.lanes)(array, types.intp, model), emit
+
+
+@intrinsic
+def load_inside(_: Any, array: Any, at: Any, model: Any) -> Any:
+    """Do `load` without its check, for a loop whose caller has checked the last position."""
+    result = Vector(array.dtype, model.lanes)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer = context.get_value_type(result).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer), align=1)
+
+    return result(array, types.intp, model), emit
 
 
 @intrinsic

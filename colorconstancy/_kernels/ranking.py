@@ -43,6 +43,17 @@ def _place(run: Array, low: Any, high: Any, moments: Array, inside: Array, count
     return count
 
 
+@inline
+def _grown(values: Array, length: int) -> Array:
+    """Return a copy of a 3-D array with a longer last axis."""
+    grown = np.empty((*values.shape[:2], length), values.dtype)
+    for k, row in np.ndindex(values.shape[:2]):
+        source, target = values[k, row], grown[k, row]
+        for n in range(source.size):
+            target[n] = source[n]
+    return grown
+
+
 @kernel
 def split(
     block: Array, keep: Any, levels: Array, curve: Any, weights: Array, brackets: Array
@@ -50,7 +61,7 @@ def split(
     """Score the usable pixels by each of (k, 3) weights, and sort them against (k, 2) brackets.
 
     Returns their number; the (k, 3, 4, 4, lanes) moments of those at the low end, at the high end
-    and above it; and the (k, 4, n) scores and colours of those inside, with (k,) counts of them.
+    and above it; and for each weight, the (4, n) scores and colours of those inside.
     """
     height, width, _ = block.shape
     numbers, terms, step = unpack(levels), curve_terms(curve), lanes(block)
@@ -59,7 +70,7 @@ def split(
     run, counts, usable = np.empty((4, step), levels.dtype), np.zeros(len(weights), np.intp), 0.0
     for y in range(height):
         if max(counts) + width >= inside.shape[2]:
-            inside = _resized(inside, 2 * inside.shape[2])
+            inside = _grown(inside, (max(counts) + width) * 5 // 4 + 1)
         seen = like(0, levels)
         for x in range(0, width, step):
             r, g, b = read(block, keep, y, x, numbers, terms)
@@ -73,13 +84,4 @@ def split(
                         store(run[row], 0, (where(is_usable, score, np.nan), r, g, b)[row])
                     counts[k] = _place(run, low, high, moments[k], inside[k], counts[k])
         usable += total(seen)
-    return usable, moments, _resized(inside, max(counts)), counts
-
-
-@inline
-def _resized(values: Array, length: int) -> Array:
-    """Return a copy of a 3-D array with another length of its last axis."""
-    resized = np.empty((*values.shape[:2], length), values.dtype)
-    for i, j, n in np.ndindex((*values.shape[:2], min(length, values.shape[2]))):
-        resized[i, j, n] = values[i, j, n]
-    return resized
+    return usable, moments, [inside[k, :, : counts[k]].copy() for k in range(len(weights))]

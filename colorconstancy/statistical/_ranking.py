@@ -69,20 +69,19 @@ def _split(
     frame: Frame, reading: Reading, weights: Array, brackets: Sequence[object]
 ) -> list[Tail]:
     weights, ends = (np.array(values, reading.levels.dtype) for values in (weights, brackets))
-    totals, moments, inside, counts = zip(
-        *frame.map_blocks(split, *reading, weights, ends), strict=True
-    )
+    totals, moments, inside = zip(*frame.map_blocks(split, *reading, weights, ends), strict=True)
     upper = np.sum(moments, (0, -1))
     whole = np.maximum(upper, upper.swapaxes(-1, -2))
-    return [
-        Tail(
-            int(sum(totals)),
-            ends[k],
-            whole[k],
-            np.hstack([part[k, :, : n[k]] for part, n in zip(inside, counts, strict=True)]),
-        )
-        for k in range(len(weights))
-    ]
+    insides = [np.hstack([band.pop(0) for band in inside]) for _ in weights]  # Frees as it joins.
+    return [Tail(int(sum(totals)), *fields) for fields in zip(ends, whole, insides, strict=True)]
+
+
+def _sample(frame: Frame, reading: Reading, weights: Array) -> list[Array]:
+    """Return the sorted scores of some random pixels, for each weight."""
+    pixels = frame.height * frame.width
+    places = np.sort(np.random.default_rng(0).integers(0, pixels, (1, int(pixels ** (2 / 3) / 2))))
+    sample = frame.pick(*np.divmod(places, frame.width))
+    return [np.sort(_split(sample, reading, w[None], [_UNBOUNDED])[0].inside[0]) for w in weights]
 
 
 def _bracket(scores: Array, share: float, deviations: float) -> tuple[float, float]:
@@ -94,12 +93,9 @@ def _bracket(scores: Array, share: float, deviations: float) -> tuple[float, flo
 
 def tails(frame: Frame, reading: Reading, weights: Array, share: float) -> list[Tail]:
     """Score pixels by their product with each of (k, 3) weights, and find the highest share."""
-    everything, pixels = [_UNBOUNDED] * len(weights), frame.height * frame.width
-    if pixels <= _FEW_PIXELS:
-        return _split(frame, reading, weights, everything)
-    places = np.sort(np.random.default_rng(0).integers(0, pixels, (1, int(pixels ** (2 / 3) / 2))))
-    sample = frame.pick(*np.divmod(places, frame.width))
-    samples = [np.sort(tail.inside[0]) for tail in _split(sample, reading, weights, everything)]
+    if frame.height * frame.width <= _FEW_PIXELS:
+        return _split(frame, reading, weights, [_UNBOUNDED] * len(weights))
+    samples = _sample(frame, reading, weights)
     for attempt in count():
         found = _split(
             frame, reading, weights, [_bracket(s, share, 3 * 4**attempt) for s in samples]
