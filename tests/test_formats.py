@@ -1,14 +1,19 @@
 """Files written by earlier releases, which must always open. Never regenerate them."""
 
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import safetensors.torch
+from safetensors import safe_open
 from scenes import error
 
 import colorconstancy as cc
 
 FOLDER = Path(__file__).parent / "formats" / "1"
+EARLIER_DEFAULT = "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6"
 
 
 def test_labels():
@@ -32,10 +37,45 @@ def test_weights(name, expected):
     assert error(cc.estimate_illuminant(pixels, weights=FOLDER / name), expected) < 0.01
 
 
-def test_checkpoint_resumes(tmp_path):
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_checkpoint_resumes(tmp_path, version):
     samples, start = cc.datasets.read_labels(FOLDER), FOLDER / "cascade.safetensors"
-    checkpoint = shutil.copy(FOLDER / "step-2-of-4.checkpoint", tmp_path)
+    checkpoint = shutil.copy(FOLDER.parent / version / "step-2-of-4.checkpoint", tmp_path)
     recipe = cc.training.Recipe(**cc.fc4.load(start).training["recipe"])
     model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint, progress=False)
     assert [step for step, _ in model.training["history"]] == [1, 2, 3, 4]
     assert [value for _, value in model.training["history"][:2]] == [5.034, 10.814]
+
+
+def edited_checkpoint(path, **changes):
+    """Copy the format 1 checkpoint, as if its run had been started otherwise."""
+    with safe_open(FOLDER / "step-2-of-4.checkpoint", "pt") as file:
+        ((key, text),) = file.metadata().items()
+        tensors, record = {name: file.get_tensor(name) for name in file.keys()}, json.loads(text)  # noqa: SIM118
+    record["run"] |= changes
+    safetensors.torch.save_file(tensors, path, {key: json.dumps(record)})
+    return path
+
+
+def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path):
+    samples, start = cc.datasets.read_labels(FOLDER), FOLDER / "cascade.safetensors"
+    earlier = {"learning_rate": 5e-4, "channel_mixing": 0.01, "relighting": 0.02, "batch_size": 32}
+    checkpoint = edited_checkpoint(tmp_path / "run", **earlier)
+    recipe = replace(cc.training.RECIPES["fine-tune"], steps=4, crop_size=16)
+    for _ in "the migration", "what it wrote":
+        model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint)
+        assert model.training["recipe"].items() >= {**earlier, "augmentation": "cameras"}.items()
+        assert model.training["history"][0] == (1, 5.034)
+    with pytest.raises(ValueError, match="other batch size"):
+        cc.training.train(
+            samples, replace(recipe, batch_size=8), weights=start, checkpoint=checkpoint
+        )
+
+
+def test_a_run_from_the_earlier_default_weights_resumes(tmp_path):
+    samples, start = cc.datasets.read_labels(FOLDER), cc.fc4.load(FOLDER / "cascade.safetensors")
+    recipe = cc.training.Recipe(**start.training["recipe"])
+    checkpoint = edited_checkpoint(tmp_path / "run", starting_weights=EARLIER_DEFAULT)
+    start.network.head.bias.data += 1
+    model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint)
+    assert model.training["history"][0] == (1, 5.034)

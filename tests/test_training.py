@@ -130,17 +130,20 @@ def test_paper_crops_are_square_and_turn_up_to_30_degrees():
     assert 28 < torch.atan2(*down.T).rad2deg().abs().max() < 30.1
 
 
-@pytest.mark.parametrize("augmentation", ["cameras", "paper"])
-def test_augmented_gray_scenes_keep_true_labels(tmp_path, augmentation):
+@pytest.mark.parametrize(
+    ("augmentation", "degrees"), [("scenes", 3), ("cameras", 0.1), ("paper", 0.1)]
+)
+def test_augmented_gray_scenes_keep_true_labels(tmp_path, augmentation, degrees):
     samples = []
     for number, shape in enumerate([(50, 70), (80, 60)]):
         pixels = np.random.default_rng(0).uniform(9000, 60000, (*shape, 1)) * [0.5, 0.8, 0.3]
         cc.io.write(cc.io.Picture(pixels.astype("u2"), "png"), tmp_path / f"{number}.png")
         samples.append(cc.datasets.Sample(tmp_path / f"{number}.png", (0.5, 0.8, 0.3)))
     store = ImageStore(samples, cc.fc4.Model(cc.fc4.CascadeFC4(), None), True, progress=False)
-    recipe = Recipe(photo_share=0, augmentation=augmentation)
+    recipe = Recipe(photo_share=0, augmentation=augmentation, relighting=0.08)
+    torch.manual_seed(0)
     images, lights, _ = draw(store, torch.tensor([0, 1] * 4), recipe, torch.device("cpu"))
-    assert error(images.mean((2, 3)), lights).max() < 0.1
+    assert error(images.mean((2, 3)), lights).max() < degrees  # Sensor flaws move it a little.
     assert error(lights, [0.5, 0.8, 0.3]).mean() > 1
 
 
@@ -211,7 +214,7 @@ def test_evaluating_a_statistical_method_loads_no_torch(labels):
 
 def test_no_camera_variety_keeps_the_true_lights(samples):
     store = ImageStore(samples, cc.fc4.load(), False, progress=False)
-    recipe = Recipe(photo_share=0, channel_mixing=0, relighting=0)
+    recipe = Recipe(photo_share=0, augmentation="cameras", channel_mixing=0, relighting=0)
     lights = draw(store, torch.arange(4), recipe, torch.device("cpu"))[1]
     assert error(lights, [sample.illuminant for sample in samples[:4]]).max() < 1e-3
 

@@ -4,7 +4,7 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import grid_sample
+from torch.nn.functional import grid_sample, interpolate
 
 
 def uniform(low: float, high: float, like: Tensor) -> Tensor:
@@ -15,6 +15,11 @@ def uniform(low: float, high: float, like: Tensor) -> Tensor:
 def chance(probability: float, like: Tensor) -> Tensor:
     """Pick each image of a batch with a probability."""
     return uniform(0, 1, like) < probability
+
+
+def mean_level(images: Tensor) -> Tensor:
+    """Return the (N, 1, 1, 1) mean of each image, as a divisor."""
+    return images.mean((1, 2, 3), keepdim=True).clamp_min(1e-9)
 
 
 def mix(matrices: Tensor, images: Tensor) -> Tensor:
@@ -80,12 +85,37 @@ def other_camera(
     return mix(matrices, scenes) * lights, lights
 
 
-def splice(scenes: Tensor, probability: float) -> Tensor:
-    """Replace up to half of some white-balanced scenes with the next one, at the same exposure."""
-    level = scenes.mean((1, 2, 3), keepdim=True).clamp_min(1e-9)
+def splice(scenes: Tensor, probability: float, shift: int = 1) -> Tensor:
+    """Replace up to half of some white-balanced scenes with another, at the same exposure."""
+    level = mean_level(scenes)
     across = torch.linspace(0, 1, scenes.shape[-1], device=scenes.device)
     taken = (across < uniform(0, 0.5, scenes)) & chance(probability, scenes)
-    return torch.where(taken, (scenes / level).roll(1, 0) * level, scenes)
+    return torch.where(taken, (scenes / level).roll(shift, 0) * level, scenes)
+
+
+def recompose(scenes: Tensor) -> Tensor:
+    """Make new white-balanced scenes: splice them the other way, and vary their shading."""
+    scenes = splice(scenes.mT, 0.5, 2).mT
+    patches = scenes.new_empty(len(scenes), 1, 3, 3).normal_(0, 0.5)
+    scenes = (
+        scenes * interpolate(patches, scenes.shape[2:], mode="bilinear", align_corners=True).exp()
+    )
+    shading = scenes.mean(1, keepdim=True) / mean_level(scenes) + 1e-3
+    return scenes * shading ** uniform(-0.25, 0.25, scenes)
+
+
+def swap_lights(lights: Tensor) -> Tensor:
+    """Give some scenes the light of another."""
+    return torch.where(chance(0.25, lights), lights.roll(3, 0), lights)
+
+
+def sensor_flaws(frames: Tensor) -> Tensor:
+    """Add clipping, shot noise and a slightly wrong black level to raw frames."""
+    exposure = torch.where(chance(0.3, frames), uniform(0.4, 1, frames), 1)
+    frames = frames.minimum(frames.amax((1, 2, 3), keepdim=True) * exposure)
+    level = mean_level(frames)
+    noise = torch.randn_like(frames) * (frames * level).sqrt() * uniform(0, 0.2, frames).square()
+    return ((frames + noise + 0.015 * level * torch.randn_like(level)) * (frames > 0)).clamp_min(0)
 
 
 def _disc(like: Tensor, radius: Tensor, wander: float) -> Tensor:

@@ -7,7 +7,17 @@ import torch
 from torch import Tensor
 
 from ..datasets import Sample
-from .augment import crop, drain, other_camera, relight_as_paper, splice
+from .augment import (
+    chance,
+    crop,
+    drain,
+    other_camera,
+    recompose,
+    relight_as_paper,
+    sensor_flaws,
+    splice,
+    swap_lights,
+)
 from .recipe import Recipe
 from .render import photograph
 from .store import ImageStore
@@ -20,6 +30,16 @@ def odds(samples: Sequence[Sample]) -> Tensor:
     """Weigh samples so that a dataset is drawn from by the square root of its size."""
     sizes = Counter(sample.dataset for sample in samples)
     return torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
+
+
+def _simulate(scenes: Tensor, lights: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+    """Return white-balanced scenes as raw frames, with their lights."""
+    invents = recipe.augmentation == "scenes"
+    if invents:
+        scenes, lights = recompose(scenes), swap_lights(lights)
+    scenes = drain(scenes, 0.01)[0]
+    frames, lights = other_camera(scenes, lights, recipe.channel_mixing, recipe.relighting)
+    return sensor_flaws(frames) if invents else frames, lights
 
 
 def draw(
@@ -43,10 +63,12 @@ def draw(
         if as_paper:
             frames = relight_as_paper(scenes, lights, recipe.relighting)
         else:
-            scenes = drain(splice(scenes, 0.5), 0.01)[0]
-            frames = other_camera(scenes, lights, recipe.channel_mixing, recipe.relighting)
+            frames = _simulate(splice(scenes, 0.5), lights, recipe)
         parts.append((*frames, store.is_photo[raw].to(device)))
     if len(to_render):
-        parts.append(photograph(splice(balanced_crops(to_render, _CLOSE_UP)[0], 0.25)))
+        scenes = splice(balanced_crops(to_render, _CLOSE_UP)[0], 0.25)
+        if recipe.augmentation == "scenes":
+            scenes = torch.where(chance(0.5, scenes), recompose(scenes), scenes)
+        parts.append(photograph(scenes))
     images, lights, is_photo = (torch.cat(field) for field in zip(*parts, strict=True))
     return images, lights.flatten(1), is_photo

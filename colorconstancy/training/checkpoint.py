@@ -1,6 +1,9 @@
 """Save and resume a run, in safetensors so that resuming runs no code."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +12,21 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from .._files import replacing
+from .recipe import Recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "colorconstancy_checkpoint"
+_FORMAT_1_DEFAULTS = {
+    "steps": (12_000, 300),
+    "batch_size": (32,),
+    "learning_rate": (3e-3, 5e-4),
+    "weight_decay": (0.05,),
+    "augmentation": ("cameras",),
+    "channel_mixing": (0.04, 0.01),
+    "relighting": (0.08, 0.02),
+}
+"""Settings of the default and fine-tune recipes, which a run that began with them keeps."""
+_FORMAT_1_DEFAULT_WEIGHTS = "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6"
 
 
 class Checkpoint(NamedTuple):
@@ -29,19 +44,45 @@ def save(path: Path, checkpoint: Checkpoint, run: dict[str, Any]) -> None:
         draft.write_bytes(safetensors.torch.save(checkpoint.tensors, {_KEY: record}))
 
 
-def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
-    """Return a run's checkpoint, if there is one."""
-    if not path.exists():
-        return None
+@contextmanager
+def _record(path: Path) -> Iterator[dict[str, Any]]:
+    """Read a checkpoint's record, and name the file in any error that using it raises."""
     try:
         with safe_open(path, "pt") as file:
             record = json.loads(file.metadata()[_KEY])
-        if record["format_version"] != FORMAT_VERSION:
+        if record["format_version"] not in (1, FORMAT_VERSION):
             raise ValueError(f"its format version is {record['format_version']!r}")
-        if changed := [key for key, value in record["run"].items() if run[key] != value]:
-            raise ValueError(f"it is from a run with other {changed[0].replace('_', ' ')}")
-        return Checkpoint(safetensors.torch.load(path.read_bytes()), record["errors"])
+        yield record
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"Cannot resume from {path}: {error}. Choose another checkpoint, or delete this one."
         ) from error
+
+
+def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> Recipe:
+    """Return a recipe whose defaults are those that a checkpoint's run was started with."""
+    if path is None or not path.exists():
+        return recipe
+    with _record(path) as record:
+        kept = {
+            name: record["run"][name]
+            for name, values in _FORMAT_1_DEFAULTS.items()
+            if record["run"][name] in values and getattr(recipe, name) == getattr(defaults, name)
+        }
+    return replace(recipe, **kept)
+
+
+def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
+    """Return a run's checkpoint, if there is one."""
+    if not path.exists():
+        return None
+    with _record(path) as record:
+        saved = record["run"]
+        if record["format_version"] == 1:
+            if run["has_photos"]:  # Format 1 hashed them as decoded, which no release need repeat.
+                del saved["data"]
+            if saved["starting_weights"] == _FORMAT_1_DEFAULT_WEIGHTS and run["starting_weights"]:
+                del saved["starting_weights"]
+        if changed := [key for key, value in saved.items() if run[key] != value]:
+            raise ValueError(f"it is from a run with other {changed[0].replace('_', ' ')}")
+        return Checkpoint(safetensors.torch.load(path.read_bytes()), record["errors"])

@@ -4,6 +4,7 @@ import copy
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
 from .batches import odds
+from .checkpoint import with_its_defaults
 from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
@@ -80,6 +82,8 @@ def train(
         torch.random.fork_rng([device] if device.type == "cuda" else []),
         torch.enable_grad(),
     ):
+        defaults = find_recipe(None, fine_tuning=weights is not None)
+        recipe = cluster.from_leader(partial(with_its_defaults, files[0], recipe, defaults))
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
@@ -94,6 +98,7 @@ def train(
             descent = Descent(recipe, device, files[0], files[1], mixed, compile, progress)
             start = None if weights is None else _sha256(model)
             identity = {**asdict(recipe), "data": store.sha256, "starting_weights": start}
+            identity["has_photos"] = bool(store.is_photo.any())
             errors = descent.run(network, store, odds(samples), identity)
             record["history"] = history(errors, recipe.steps)
     return Model(network.cpu().eval(), model.input_size, record)

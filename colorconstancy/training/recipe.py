@@ -26,22 +26,23 @@ class Recipe:
     """The side that random crops are resampled to. None suits it to the network."""
     smallest_crop: float = 0.55
     """A crop's side is log-uniform, from this share of the image's shorter side to all of it."""
-    steps: int = 12_000
-    batch_size: int = 32
+    steps: int = 18_000
+    batch_size: int = 48
     """Over all processes together."""
     optimizer: Literal["muon", "adam"] = "muon"
     """Muon for 3x3 convolutions with AdamW for the rest, or Adam with L2 decay for all."""
-    learning_rate: float = 3e-3
+    learning_rate: float = 6e-3
     schedule: Literal["linear", "constant"] = "linear"
     """``"linear"`` warms up briefly and then falls to zero."""
-    weight_decay: float = 0.05
-    augmentation: Literal["cameras", "paper"] = "cameras"
-    """Simulate other cameras, or crop, turn, flip and relight the originals as the paper does."""
+    weight_decay: float = 0.1
+    augmentation: Literal["scenes", "cameras", "paper"] = "scenes"
+    """``"cameras"`` simulates other cameras. ``"scenes"`` also varies shading, swaps lights, and
+    adds clipping and noise. ``"paper"`` crops, turns, flips and relights the originals."""
     photo_share: float = 0.3125
     """The part of each batch that is rendered as photos. Without any, JPEGs come out pink."""
     channel_mixing: float = 0.04
     """How far simulated cameras' colours stray from those of the real ones."""
-    relighting: float = 0.08
+    relighting: float = 0.04
     """The deviation of the log gains on each light; the paper's are uniform within 1 ± it."""
     seed: int = 0
 
@@ -82,7 +83,13 @@ _PAPER = Recipe(
 RECIPES = {
     "default": Recipe(),
     "fine-tune": Recipe(
-        crop_size=None, steps=300, learning_rate=5e-4, channel_mixing=0.01, relighting=0.02
+        crop_size=None,
+        steps=600,
+        batch_size=32,
+        learning_rate=1.5e-3,
+        weight_decay=0.05,
+        channel_mixing=0,
+        relighting=0,
     ),
     "squeezenet": Recipe(
         architecture="squeezenet",
@@ -91,6 +98,9 @@ RECIPES = {
         steps=2500,
         batch_size=16,
         learning_rate=1e-3,
+        weight_decay=0.05,
+        augmentation="cameras",
+        relighting=0.08,
     ),
     "paper": _PAPER,
     "paper-alexnet": replace(_PAPER, architecture="alexnet", learning_rate=1e-4, relighting=0),

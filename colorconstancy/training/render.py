@@ -5,7 +5,7 @@ from torch import Tensor
 
 from ..color import linear_to_srgb, srgb_to_linear
 from ..fc4.networks.clues import PHOTO_GAMMA
-from .augment import chance, drain, gains, jitter, mix, paint, uniform, vignette
+from .augment import chance, drain, gains, jitter, mean_level, mix, paint, uniform, vignette
 
 # Round figures for what cameras add to the identity on the way from their RGB to sRGB.
 _CAMERA_TO_SRGB = ((0.65, -0.6, -0.05), (-0.2, 0.55, -0.35), (0.05, -0.55, 0.5))
@@ -34,8 +34,7 @@ def _best_gains(cast: Tensor, right: Tensor) -> Tensor:
 def photograph(scenes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Return photos of white-balanced scenes as the network gets them, with labels and flags."""
     scenes, colourless = drain(paint(scenes, 0.25), 0.03)
-    level = scenes.mean((1, 2, 3), keepdim=True).clamp_min(1e-9)
-    scenes = scenes / level * uniform(-2.9, -1.2, scenes).exp()
+    scenes = scenes / mean_level(scenes) * uniform(-2.9, -1.2, scenes).exp()
     saturation = uniform(0.4, 1.5, scenes)[..., 0] * scenes.new_tensor(_CAMERA_TO_SRGB)
     matrices = torch.eye(3, device=scenes.device) + saturation + jitter(0.1, scenes)
     curved = chance(0.85, scenes) & ~colourless

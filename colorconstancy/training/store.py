@@ -38,9 +38,11 @@ class ImageStore:
         digest, flags = hashlib.sha256(), []
         with tempfile.TemporaryFile() as file:
             shrunk = stream_map(shrink, samples)
-            for small, is_photo in tqdm(shrunk, "reading", len(samples), disable=not progress):
+            bar = tqdm(shrunk, "reading", len(samples), disable=not progress)
+            for sample, (small, is_photo) in zip(samples, bar, strict=True):
                 file.write(content := small.numpy().tobytes())
-                digest.update(content)
+                # A photo's last bits depend on the CPU that decodes it.
+                digest.update(sample.image.read_bytes() if is_photo else content)
                 self._shapes.append(small.shape)
                 flags.append(is_photo)
             file.flush()
