@@ -46,6 +46,12 @@ class Reading(NamedTuple):
     curve: Array | None
 
 
+def linear_codes(curve: Curve, black: tuple[float, ...], scale: float) -> Array:
+    """Return the linear light of the 256 uint8 values, in a row for each black level."""
+    floor = np.array(black)[:, None]
+    return np.asarray(curve.decode((np.arange(256) - floor).clip(0) / (scale - floor)))
+
+
 @lru_cache(maxsize=64)
 def _reading(
     dtype: np.dtype[Any], curve: Curve | None, black: tuple[float, ...], scale: float, clip: float
@@ -58,8 +64,7 @@ def _reading(
         top = np.nextafter(working(clip if clip <= float(np.finfo(working).max) else np.inf), 0)
     levels = np.array([*black, *(1 / spans), top], working)
     if curve and dtype == np.uint8:
-        signal = (np.arange(256) - np.array(black)[:, None]).clip(0) / spans[:, None]
-        return Reading(levels, curve.decode(signal).astype(working))
+        return Reading(levels, linear_codes(curve, black, scale).astype(working))
     return Reading(levels, curve and np.array(curve, working))
 
 

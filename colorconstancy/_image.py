@@ -171,7 +171,7 @@ def describe(
         return image
     rgb_order(channel_order)
     array = image if type(image) is np.ndarray else _unwrap(image)
-    on_device = type(array) is not np.ndarray and is_tensor(array)
+    on_device = is_tensor(array)
     largest, is_integer, has_known_range = _dtype_facts(array.dtype)
     pixels = _move_channels(array, channel_axis)
     if white_level is None and not has_known_range:

@@ -9,8 +9,9 @@ from .._arrays import Array
 from .jit import by_types, inline, kernel
 from .maths import curve_terms, decode, encode
 from .memory import load, load_rgb, store, store_rgb
-from .tables import as_table, look_up
-from .vectors import cast, flags, is_float, lanes, larger, like, rint, smaller
+from .pixels import top_of
+from .tables import look_up
+from .vectors import cast, flags, is_float, lanes, larger, like, rint, smaller, widest
 
 KNEE = 0.8
 """The share of the clip level, in linear light, from which highlights are protected."""
@@ -77,7 +78,7 @@ def _raised(x: Any, balanced: Any, guard: Any) -> Any:
 def _protect(balanced: Any, raised: Any) -> Any:
     # Red and blue rise no higher than green, since above it they would show as pink.
     r, g, b = balanced
-    green = larger(g, smaller(raised[1], larger(larger(r, g), b)))
+    green = larger(g, smaller(raised[1], top_of(balanced)))
     return larger(r, smaller(raised[0], green)), green, larger(b, smaller(raised[2], green))
 
 
@@ -151,7 +152,8 @@ def _last_alike(first: Array, second: Array) -> int:
 
 @inline
 def _as_tables(rows: Array) -> Any:
-    return as_table(rows[0]), as_table(rows[1]), as_table(rows[2])
+    whole = widest(rows)  # 256 bytes.
+    return load(rows[0], 0, whole), load(rows[1], 0, whole), load(rows[2], 0, whole)
 
 
 @kernel

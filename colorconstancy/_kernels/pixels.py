@@ -25,6 +25,12 @@ def top_of(pixels: Any) -> Any:
     return larger(larger(pixels[0], pixels[1]), pixels[2])
 
 
+@inline
+def unclipped(pixels: Any, top: Any) -> Any:
+    """Put zeros in place of the pixels with a channel above `top`."""
+    return only(top_of(pixels) <= top, pixels)
+
+
 @by_types
 def _finite(pixels: Any) -> Any:
     if not is_float(pixels.dtype):
@@ -60,8 +66,7 @@ def linear(values: Any, c: Any, levels: Any, terms: Any) -> Any:
 @inline
 def read(block: Array, keep: Any, y: int, x: int, levels: Any, terms: Any) -> Any:
     """Load pixels in linear light, with zeros for those that are left out."""
-    pixels = stored(block, keep, y, x)
-    r, g, b = only(top_of(pixels) <= levels[6], pixels)
+    r, g, b = unclipped(stored(block, keep, y, x), levels[6])
     return linear(r, 0, levels, terms), linear(g, 1, levels, terms), linear(b, 2, levels, terms)
 
 

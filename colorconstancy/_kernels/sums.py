@@ -9,7 +9,7 @@ from .._arrays import Array
 from .jit import by_types, inline, kernel
 from .maths import curve_terms, power, whole_power
 from .memory import store
-from .pixels import linear, only, stored, top_of, unpack
+from .pixels import linear, only, stored, top_of, unclipped, unpack
 from .survey import find_plateau
 from .vectors import cast, flags, fold, highest, is_float, lanes, larger, like, total, view
 
@@ -91,10 +91,10 @@ def power_sums(block: Array, keep: Any, levels: Array, curve: Any, p: Any, down:
             sums = zeros
             for x in range(start, min(start + span, width), lanes(block)):
                 pixels = stored(block, keep, y, x)
-                top = top_of(pixels)
                 if down is None:
-                    pixels = only(top <= numbers[6], pixels)
+                    pixels = unclipped(pixels, numbers[6])
                 else:
+                    top = top_of(pixels)
                     row_peak = larger(row_peak, top)
                     if flags(top >= peak):
                         if flags(top > peak):
@@ -127,8 +127,7 @@ def table_sums(block: Array, keep: Any, top: int, table: Array) -> Any:
     red = green = blue = np.uint64(0)
     for y in range(height):
         for x in range(0, width, lanes(block)):
-            pixels = stored(block, keep, y, x)
-            r, g, b = only(top_of(pixels) <= top, pixels)
+            r, g, b = unclipped(stored(block, keep, y, x), top)
             store(words[0], x // 8, view(r, words))
             store(words[1], x // 8, view(g, words))
             store(words[2], x // 8, view(b, words))
@@ -147,8 +146,7 @@ def maxima(block: Array, keep: Any, levels: Array, curve: Any) -> Any:
     red = green = blue = like(0, block)
     for y in range(block.shape[0]):
         for x in range(0, block.shape[1], lanes(block)):
-            pixels = stored(block, keep, y, x)
-            r, g, b = only(top_of(pixels) <= numbers[6], pixels)
+            r, g, b = unclipped(stored(block, keep, y, x), numbers[6])
             red, green, blue = larger(red, r), larger(green, g), larger(blue, b)
     r, g, b = (
         linear(red, 0, numbers, terms),

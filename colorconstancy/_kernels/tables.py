@@ -11,20 +11,6 @@ from numba.extending import intrinsic
 from .vectors import Vector, call, shuffle
 
 
-@intrinsic
-def as_table(_: Any, entries: Any) -> Any:
-    """Turn a contiguous array of 256 bytes into the vector that `look_up` takes."""
-    result = Vector(types.uint8, 256)
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        data = context.make_array(entries)(context, builder, arguments[0]).data
-        return builder.load(
-            builder.bitcast(data, context.get_value_type(result).as_pointer()), align=1
-        )
-
-    return result(entries), emit
-
-
 def _by_shuffles(builder: Any, table: Any, codes: Any) -> Any:
     # pshufb looks up 16 entries, and gives 0 for a negative index. So each 16 of either half of
     # the table is taken XOR the 16 before, and XOR over those that an index reaches undoes that.
@@ -49,7 +35,7 @@ def _lane_by_lane(builder: Any, result: Any, codes: Any, fetch: Callable[[Any], 
 
 @intrinsic
 def look_up(_: Any, table: Any, codes: Any) -> Any:
-    """Replace a register of bytes by their entries."""
+    """Replace a register of bytes by their entries in a vector of 256 bytes."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         entries, indices = arguments

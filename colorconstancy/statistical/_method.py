@@ -37,6 +37,4 @@ def run(
             return on_device(batch)
         return map_frames(batch.on_host(), on_frame)
 
-    if description or type(image) is not Image:
-        image = describe(image, **description)
-    return estimate_with(image, measure, on_empty, needs_edges=needs_edges)
+    return estimate_with(describe(image, **description), measure, on_empty, needs_edges=needs_edges)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array
 from .._blocks import working_dtype
-from .._frame import Frame
+from .._frame import Frame, linear_codes
 from .._kernels import sums
 from .._kernels.filters import derivative_norms
 from .._kernels.planes import norm
@@ -35,7 +35,7 @@ def pixel_norms(frame: Frame, p: float) -> Sequence[float]:
     image = frame.image
     if p == 1 and image.curve and frame.dtype.char == "B" and len({*image.black}) == 1:
         table = _pair_table(image.curve, image.black[0], image.full_scale)
-        top = math.ceil(min(frame.clip_level(), 256)) - 1
+        top = int(frame.reading().levels[6])
         return _total(frame.map_blocks(sums.table_sums, top, table))
     if p == math.inf:
         return _merge(frame.map_blocks(sums.maxima, *frame.reading()), p)
@@ -76,7 +76,7 @@ def _fits_integers(dtype: np.dtype[Any], black: tuple[float, ...], p: float) -> 
 @lru_cache(maxsize=8)
 def _pair_table(curve: Curve, black: float, scale: float) -> Array:
     """Return the table of `sums.table_sums`: the light of two codes together, in fixed point."""
-    light = curve.decode(((np.arange(256) - black) / (scale - black)).clip(0, 1))
+    light = linear_codes(curve, (black,), scale)[0].clip(0, 1)
     fixed = np.rint(light * (2**31 - 1)).astype(np.uint32)
     return np.add.outer(fixed, fixed).ravel()
 
