@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from ._arrays import ArrayOrTensor, is_instance, is_tensor, namespace, to_numpy
+from ._arrays import ArrayOrTensor, empty, is_instance, is_tensor, namespace, to_numpy
 from .color import SRGB, ChannelOrder, Curve, rgb_order
 
 
@@ -112,9 +112,9 @@ class Image:
     def allocate(self) -> ArrayOrTensor:
         """Return room for new `pixels`, which `restore` makes a C-contiguous array."""
         if self.channel_axis == -1:
-            return np.empty(self.pixels.shape, self.pixels.dtype)
+            return empty(self.pixels.shape, self.pixels.dtype)
         shape = np.moveaxis(self.pixels, -1, self.channel_axis).shape
-        return np.moveaxis(np.empty(shape, self.pixels.dtype), self.channel_axis, -1)
+        return np.moveaxis(empty(shape, self.pixels.dtype), self.channel_axis, -1)
 
     def channels_last(self, out: ArrayOrTensor) -> ArrayOrTensor:
         """Return a writable view, shaped like `pixels`, of an array that is to hold the result."""
