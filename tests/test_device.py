@@ -54,6 +54,13 @@ def test_estimates_match_numba(device, method, options, description):
     assert error(lights, expected).max() < (0.05 if method == "fc4" and device != "cpu" else 0.003)
 
 
+def test_a_large_default_sigma_matches_numba(device):
+    image = np.float32(scene(87, 91).repeat(23, 0).repeat(23, 1))
+    image[::7, ::5] = 0
+    light = cc.statistical.gray_edge(send(image, device))
+    assert error(light, cc.statistical.gray_edge(image)) < 0.003
+
+
 @pytest.mark.parametrize("light", [LIGHT, [1, 0.6, 0.3], [1, 1, 1]], ids=str)
 @pytest.mark.parametrize(
     "options",

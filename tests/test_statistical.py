@@ -4,6 +4,7 @@ import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import FAMILY, LIGHT, STATISTICAL, error, gray_scene, scene, to_srgb, to_uint16
+from scipy import ndimage
 
 import colorconstancy as cc
 from colorconstancy._frame import Frame
@@ -70,6 +71,28 @@ def test_default_sigma_is_a_thousandth_of_the_shorter_side():
         assert (
             cc.statistical.gray_edge(image) == cc.statistical.gray_edge(image, sigma=sigma)
         ).all()
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("shape", [(2001, 2303), (3302, 3001)], ids=str)
+def test_cells_do_part_of_a_large_default_sigma(shape, order):
+    image = to_uint16(ndimage.zoom(scene(200, 200), (*np.divide(shape, 200), 1), order=0))
+    cell, sigma = min(shape) // 1000, min(shape) / 1000
+    rows, columns = (side // cell for side in shape)
+    cells = image[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell, 3)
+    rest = np.sqrt(sigma**2 - np.arange(cell).var()) / cell
+    light = cc.statistical.gray_edge(image, order=order, white_level=65536)
+    assert error(light, reference.gray_edge(cells.mean((1, 3)), order, 1, rest)) < 5e-4
+    exact = cc.statistical.gray_edge(image, order=order, sigma=sigma, white_level=65536)
+    assert error(light, exact) < 0.05
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_cells_make_no_edges_of_holes(dtype):
+    mask = np.random.default_rng(0).random((3000, 3000)) < 0.7
+    flat = np.broadcast_to(np.array([0.7, 0.9, 0.3], dtype), (3000, 3000, 3))
+    with pytest.raises(ValueError, match="no edge"):
+        cc.statistical.gray_edge(flat, mask=mask)
 
 
 def test_totals_do_not_overflow_at_24_megapixels():

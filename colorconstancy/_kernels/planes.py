@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from .jit import kernel
+from .jit import inline, kernel
 from .maths import power, whole_power
-from .memory import load
-from .vectors import fold, highest, lanes, larger, total, wide
+from .memory import load, store
+from .vectors import cast, fold, highest, lanes, larger, like, total, where, wide
 
 _VALUES_A_TOTAL = 4096
 """So many lose little precision in float32."""
@@ -38,27 +38,44 @@ def norm(values: Array, p: float) -> float:
     return peak * result ** (1 / p)
 
 
+@inline
+def _sum_runs(row: Array, length: int) -> None:
+    """Overwrite the start of a row with the sums of its consecutive runs."""
+    zeros = wide(row)
+    for x in range(0, row.size, lanes(zeros)):
+        sums = zeros
+        for k in range(length):
+            sums += load(row, x + k, zeros)
+        store(row, x, sums)
+    for j in range(row.size // length):
+        row[np.uintp(j)] = row[np.uintp(j * length)]
+
+
 @kernel
-def cell_means(planes: Array, cell_height: int, cell_width: int) -> Any:
-    """Shrink planes by averaging the usable pixels of each cell."""
-    height, width = planes.shape[1] // cell_height, planes.shape[2] // cell_width
-    means = np.empty((3, height, width), np.float32)
-    sums = np.empty((4, planes.shape[2]), planes.dtype)
-    red, green, blue, count = sums[0], sums[1], sums[2], sums[3]
+def cell_means(planes: Array, side: int) -> Any:
+    """Shrink planes by averaging the usable pixels of each square cell.
+
+    Sums in float64 give cells of one colour equal float32 means, whatever they leave out.
+    """
+    height, width = planes.shape[1] // side, planes.shape[2] // side
+    means, sums = np.empty((3, height, width), np.float32), np.empty((4, planes.shape[2]))
+    zeros = cast(like(0, means), sums)
     for i in range(height):
-        sums[:] = 0
-        for y in range(i * cell_height, (i + 1) * cell_height):
-            r, g, b = planes[0, y], planes[1, y], planes[2, y]
-            for x in range(r.size):
-                red[x], green[x], blue[x] = red[x] + r[x], green[x] + g[x], blue[x] + b[x]
-                count[x] += np.float32(r[x] + g[x] + b[x] > 0)
-        for j in range(width):
-            reds = greens = blues = used = 0.0
-            for k in range(cell_width):
-                at = np.uintp(j * cell_width + k)
-                reds, greens, blues = reds + red[at], greens + green[at], blues + blue[at]
-                used += count[at]
-            share = 1 / max(used, 1.0)
-            means[0, i, j], means[1, i, j] = reds * share, greens * share
-            means[2, i, j] = blues * share
+        for x in range(0, planes.shape[2], lanes(zeros)):
+            red = green = blue = used = zeros
+            for y in range(i * side, (i + 1) * side):
+                r, g = load(planes[0, y], x, zeros), load(planes[1, y], x, zeros)
+                b = load(planes[2, y], x, zeros)
+                red, green, blue = red + cast(r, sums), green + cast(g, sums), blue + cast(b, sums)
+                used += cast(where(r + g + b > 0, like(1, r), 0), sums)
+            store(sums[0], x, red)
+            store(sums[1], x, green)
+            store(sums[2], x, blue)
+            store(sums[3], x, used)
+        for c in range(4):
+            _sum_runs(sums[c], side)
+        for x in range(0, width, lanes(zeros)):
+            share = 1 / larger(load(sums[3], x, zeros), 1)
+            for c in range(3):
+                store(means[c, i], x, cast(load(sums[c], x, zeros) * share, means))
     return means

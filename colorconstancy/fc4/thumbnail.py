@@ -3,10 +3,9 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
+from .. import _device
 from .._arrays import Array, ArrayOrTensor
-from .._device import DeviceBatch
 from .._frame import Frame, map_frames
 from .._image import Image
 from .._kernels.planes import cell_means
@@ -30,7 +29,7 @@ def thumbnails(image: Image, size: Size, samples: int) -> Tensor:
     the cost does not grow with the image.
     """
     if image.on_device:
-        batch = _on_device(DeviceBatch(image), size, samples)
+        batch = _on_device(_device.DeviceBatch(image), size, samples)
     else:
         shrunk = map_frames(image, lambda frame: _on_host(frame, size, samples))
         batch = torch.from_numpy(np.array(shrunk, np.float32).reshape(-1, 3, *size))
@@ -51,7 +50,7 @@ def _on_host(frame: Frame, size: Size, samples: int) -> Array:
             return np.zeros((3, *size))
         spans = [(line[0], line[-1] + 1 - line[0]) for line in lines]
     rows, columns = (_spread(*span, steps) for span, steps in zip(spans, counts, strict=True))
-    means = cell_means(_sample(frame, rows, columns), samples, samples)
+    means = cell_means(_sample(frame, rows, columns), samples)
     if not means.any():
         # The grid can miss a few scattered pixels: aim it at the rows and columns that have any.
         reading = frame.reading()
@@ -62,7 +61,7 @@ def _on_host(frame: Frame, size: Size, samples: int) -> Array:
             rows = lines[0][_spread(0, lines[0].size, counts[0])]
             lit = np.flatnonzero(frame.pick(rows[:, None], lines[1]).planes(reading).any((0, 1)))
             columns = lines[1][lit[_spread(0, lit.size, counts[1])]]
-            means = cell_means(frame.pick(rows[:, None], columns).planes(reading), samples, samples)
+            means = cell_means(frame.pick(rows[:, None], columns).planes(reading), samples)
     return np.asarray(means)
 
 
@@ -83,7 +82,7 @@ def _sample(frame: Frame, rows: Array, columns: Array) -> Array:
     return picked.planes(frame.reading())
 
 
-def _on_device(batch: DeviceBatch, size: Size, samples: int) -> Tensor:
+def _on_device(batch: _device.DeviceBatch, size: Size, samples: int) -> Tensor:
     planes, mask = batch.planes(), batch.image.mask
     for axis, side in zip((2, 3), size, strict=True):
         length, steps = planes.shape[axis], torch.arange(side * samples, device=planes.device)
@@ -94,5 +93,4 @@ def _on_device(batch: DeviceBatch, size: Size, samples: int) -> Tensor:
             start = lines.argmax(-1)
             picks = _spread(start, length - lines.flip(-1).argmax(-1) - start, steps)
             planes = planes.take_along_dim(picks[:, None].unsqueeze(5 - axis), axis)
-    used = avg_pool2d((planes.sum(1, keepdim=True) > 0).to(planes.dtype), samples)
-    return (avg_pool2d(planes, samples) / used.clamp_min(1 / samples**2)).float()
+    return _device.cell_means(planes, samples).float()

@@ -38,9 +38,17 @@ class Derivative(NamedTuple):
         return np.array([-1 if term.axis is None else term.axis for term in self.terms]), taps
 
 
-def scale_for(sigma: float | None, height: int, width: int) -> float:
-    """Return `sigma`, or by default a thousandth of the shorter side but at least one pixel."""
-    return max(min(height, width) / 1000, 1) if sigma is None else sigma
+def scale_for(sigma: float | None, height: int, width: int) -> tuple[int, float]:
+    """Return the side of the cells to average pixels over, and the sigma in those cells.
+
+    The default sigma is a thousandth of the shorter side, but at least one pixel. The cells do
+    part of its smoothing, so that the filters need not grow with the image.
+    """
+    if sigma is not None:
+        return 1, sigma
+    sigma = max(min(height, width) / 1000, 1)
+    cell = int(sigma)
+    return cell, (sigma**2 - (cell**2 - 1) / 12) ** 0.5 / cell
 
 
 @lru_cache(maxsize=32)

@@ -129,7 +129,8 @@ def gray_edge(
         From 1 to ``inf``.
     sigma : float, optional
         The Gaussian's standard deviation in pixels, up to 256. The default is a thousandth of the
-        image's shorter side, but at least 1. A border of ``sigma + 1`` pixels is dropped.
+        image's shorter side, but at least 1; from 2, averaging square cells does part of that
+        smoothing, for speed. A border of about ``sigma + 1`` pixels is dropped.
 
     References
     ----------

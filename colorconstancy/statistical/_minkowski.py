@@ -24,10 +24,14 @@ def channel_norms(frame: Frame, order: int, p: float, sigma: float | None) -> Se
     """Return each channel's norm, up to a common factor."""
     if order == 0 and sigma == 0:
         return pixel_norms(frame, p)
-    filters = derivative(order, scale_for(sigma, frame.height, frame.width))
+    cell, sigma = scale_for(sigma, frame.height, frame.width)
+    filters = derivative(order, sigma)
     packed = filters.packed(working_dtype(frame.dtype))
-    area = filters.interior(frame.height), filters.interior(frame.width), filters.radius
-    return _merge(map_tiles(frame, *area, lambda tile, *_: derivative_norms(tile, *packed, p)), p)
+    rows, columns = (filters.interior(side // cell) for side in (frame.height, frame.width))
+    norms = map_tiles(
+        frame, rows, columns, filters.radius, lambda t, *_: derivative_norms(t, *packed, p), cell
+    )
+    return _merge(norms, p)
 
 
 def pixel_norms(frame: Frame, p: float) -> Sequence[float]:

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from .._arrays import Array
-from .._device import DeviceBatch
+from .._device import DeviceBatch, cell_means
 from .._image import Image
 from ._gaussian import Derivative, derivative, scale_for
 
@@ -16,7 +16,8 @@ def channel_norms(image: Image, order: int, p: float, sigma: float | None) -> Te
     """Return the (N, 3) norms of `_minkowski.channel_norms`."""
     planes = DeviceBatch(image).planes()
     if order > 0 or sigma != 0:
-        planes = _magnitude(planes, derivative(order, scale_for(sigma, *planes.shape[2:])))
+        cell, sigma = scale_for(sigma, *planes.shape[2:])
+        planes = _magnitude(cell_means(planes, cell), derivative(order, sigma))
     values = planes.flatten(2)
     if p == math.inf:
         return values.amax(2)
