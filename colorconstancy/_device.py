@@ -12,11 +12,8 @@ from ._image import Image
 
 def cell_means(planes: Tensor, side: int) -> Tensor:
     """Do `_kernels.planes.cell_means` on (N, 3, H, W) planes."""
-    if side == 1:
-        return planes
-    exact = planes if planes.is_mps else planes.double()
-    used = avg_pool2d((planes.sum(1, keepdim=True) > 0).to(exact.dtype), side)
-    return (avg_pool2d(exact, side) / used.clamp_min(1 / side**2)).float()
+    used = avg_pool2d((planes.sum(1, keepdim=True) > 0).to(planes.dtype), side)
+    return (avg_pool2d(planes, side) / used.clamp_min(1 / side**2)).float()
 
 
 class DeviceBatch:

@@ -93,4 +93,4 @@ def _on_device(batch: _device.DeviceBatch, size: Size, samples: int) -> Tensor:
             start = lines.argmax(-1)
             picks = _spread(start, length - lines.flip(-1).argmax(-1) - start, steps)
             planes = planes.take_along_dim(picks[:, None].unsqueeze(5 - axis), axis)
-    return _device.cell_means(planes, samples).float()
+    return _device.cell_means(planes, samples)

@@ -17,7 +17,9 @@ def channel_norms(image: Image, order: int, p: float, sigma: float | None) -> Te
     planes = DeviceBatch(image).planes()
     if order > 0 or sigma != 0:
         cell, sigma = scale_for(sigma, *planes.shape[2:])
-        planes = _magnitude(cell_means(planes, cell), derivative(order, sigma))
+        if cell > 1:
+            planes = cell_means(planes if planes.is_mps else planes.double(), cell)
+        planes = _magnitude(planes, derivative(order, sigma))
     values = planes.flatten(2)
     if p == math.inf:
         return values.amax(2)
