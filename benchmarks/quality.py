@@ -35,6 +35,7 @@ def photos(paths, weights):
     rows = {
         "untouched": np.asarray,
         "fc4": ours,
+        "fc4, cat16": partial(ours, adaptation="cat16"),
         "fc4, floats": lambda photo: ours(photo / 255),
     }
     for name in "Simple", "Grayworld", "LearningBased":

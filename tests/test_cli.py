@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 from PIL import Image
 from scenes import LIGHT, error, gray_scene, python, scene, to_srgb, to_uint16
 
@@ -168,6 +169,16 @@ def test_onnx_agrees_with_pytorch(run, tmp_path, flags, convert, description):
         assert error(light, expected.illuminant).max() < 0.05
         assert confidence == pytest.approx(expected.confidence, abs=1e-3)
     assert os.fsencode(cc.__path__[0]) not in (tmp_path / "m.onnx").read_bytes()
+
+
+def test_onnx_keeps_known_lights(tmp_path):
+    model, frames = cc.fc4.load(), to_uint16(np.stack([scene(seed=seed) for seed in range(3)]))
+    plain = cc.estimate_illuminant(frames)
+    model.network.remember(torch.tensor(plain * [1.06, 1, 0.94]))
+    cc.fc4.export_onnx(tmp_path / "m.onnx", model, dtype="uint16")
+    light = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"image": frames})[0]
+    assert error(light, cc.estimate_illuminant(frames, weights=model)).max() < 0.05
+    assert error(light, plain).mean() > 0.2
 
 
 def test_pictures_with_nothing_to_go_on_are_named(run, tmp_path):

@@ -72,6 +72,15 @@ def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path):
         )
 
 
+def test_a_setting_that_was_once_a_default_is_not_taken_for_one(tmp_path):
+    samples, start = cc.datasets.read_labels(FOLDER), FOLDER / "cascade.safetensors"
+    recipe = replace(cc.training.RECIPES["fine-tune"], steps=2, crop_size=16)
+    options = {"weights": start, "checkpoint": tmp_path / "run", "progress": False}
+    cc.training.train(samples, replace(recipe, learning_rate=5e-4), **options)
+    with pytest.raises(ValueError, match="other learning rate"):
+        cc.training.train(samples, recipe, **options)
+
+
 def test_a_run_from_the_earlier_default_weights_resumes(tmp_path):
     samples, start = cc.datasets.read_labels(FOLDER), cc.fc4.load(FOLDER / "cascade.safetensors")
     recipe = cc.training.Recipe(**start.training["recipe"])

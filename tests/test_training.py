@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scenes import error, labelled_folder, python
+from PIL import Image
+from scenes import error, labelled_folder, python, scene, to_srgb
+from scipy.spatial.distance import cdist
 
 import colorconstancy as cc
 from colorconstancy.datasets import read_labels
 from colorconstancy.training import RECIPES, Recipe, descent, evaluate, train
 from colorconstancy.training.augment import crop
-from colorconstancy.training.batches import draw
+from colorconstancy.training.batches import draw, with_second_views
 from colorconstancy.training.muon import orthogonalize
 from colorconstancy.training.store import ImageStore
 
@@ -110,6 +112,58 @@ def test_checkpoint_of_another_run_is_refused_and_kept(samples, tmp_path):
         with pytest.raises(ValueError, match=f"other {cause}"):
             train(data, recipe, checkpoint=tmp_path / "run", progress=False)
     assert (tmp_path / "run").read_bytes() == content
+
+
+@pytest.mark.parametrize("change", ["mask", "black_level", "white_level"])
+def test_a_photos_mask_and_levels_identify_a_run(tmp_path, change):
+    photo, mask = tmp_path / "photo.png", tmp_path / "mask.png"
+    Image.fromarray(to_srgb(scene())).save(photo)
+    Image.fromarray(scene()[..., 0] > np.median(scene()[..., 0])).save(mask)
+    sample, options = cc.datasets.Sample(photo, (0.5, 0.8, 0.3)), {"checkpoint": tmp_path / "run"}
+    train([sample], TINY, **options)
+    changed = replace(
+        sample, **{change: {"mask": mask, "black_level": 5, "white_level": 250}[change]}
+    )
+    with pytest.raises(ValueError, match="other masks or levels"):
+        train([changed], TINY, **options)
+
+
+def test_known_lights_score_as_their_density():
+    network, rng = cc.fc4.CascadeFC4(), np.random.default_rng(0)
+    chroma = rng.normal([-0.6, -0.4], 0.1, (50, 2))
+    network.remember(torch.tensor(np.exp(np.insert(chroma, 1, 0, axis=1))))
+    grid = np.mgrid[-2:0:9j, -0.7:0.1:9j]
+    squares = cdist(grid.reshape(2, -1).T, chroma, "sqeuclidean")
+    density = np.exp(-squares / 0.0018).mean(1) + 0.02 * np.exp(-squares / 0.0288).mean(1)
+    scores = network.known(torch.tensor(grid, dtype=torch.float32)[None])
+    assert scores.flatten().numpy() == pytest.approx(np.log(density + 1e-4) / 2, abs=1e-4)
+
+
+def test_fine_tuning_remembers_its_lights_for_raw_frames(samples, unseen, tmp_path):
+    alike = [replace(s, illuminant=unseen[0].illuminant) for s in samples]
+    recipe = replace(RECIPES["fine-tune"], steps=1, batch_size=4, learning_rate=1e-9)
+    plain = train(alike, replace(recipe, remember_lights=False), weights="default")
+    cc.fc4.save(train(alike, recipe, weights="default"), path := tmp_path / "w")
+    frame, photo = unseen[0].load()[0], to_srgb(scene())
+    before, after = (cc.estimate_illuminant(frame, weights=w) for w in (plain, path))
+    assert error(after, unseen[0].illuminant) < 0.8 * error(before, unseen[0].illuminant)
+    assert error(*(cc.estimate_illuminant(photo, weights=w) for w in (plain, path))) < 1e-3
+    # Tuning again starts without them, and keeps a bounded number.
+    again = train(samples[:3], recipe, weights=path)
+    assert again.network.known.chroma.shape == (2, 3)
+    again.network.remember(torch.ones(3000, 3))
+    assert again.network.known.chroma.shape == (2, 1000)
+
+
+def test_second_views_follow_their_images():
+    images, lights = torch.rand(8, 3, 1, 1).expand(-1, -1, 16, 16) + 0.1, torch.rand(8, 3)
+    batch = images, lights, torch.arange(8) > 3
+    more, labels, flags, repeated = with_second_views(*batch, Recipe())
+    assert repeated.tolist() == [0, 6]
+    assert error(more[8:].mean((2, 3)), images[repeated, :, 0, 0]).max() < 0.3
+    assert torch.equal(labels[8:], lights[repeated])
+    assert flags[8:].tolist() == [False, True]
+    assert torch.equal(with_second_views(*batch, RECIPES["paper"])[0], images)
 
 
 def test_paper_recipe_is_section_4_1():

@@ -6,6 +6,15 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 
+class Poll(NamedTuple):
+    """How a vote went."""
+
+    candidates: Tensor
+    """(N, 2, B, B) log-chroma."""
+    log_shares: Tensor
+    """(N, B, B)"""
+
+
 class Prediction(NamedTuple):
     """A network's output for a batch of N images. Illuminants have unit length."""
 
@@ -21,6 +30,10 @@ class Prediction(NamedTuple):
     """(N, 3) estimates of earlier stages, which training also supervises."""
     expected_error: Tensor | None = None
     """(N,) the error in degrees that the network predicts for itself, if it does."""
+    poll: Poll | None = None
+    """The vote behind the estimate, which training also supervises."""
+    neutral_odds: Tensor | None = None
+    """(N,) the log odds that an image is already balanced, which it supervises too."""
 
     @classmethod
     def of_whole(cls, illuminant: Tensor, confidence: Tensor) -> "Prediction":

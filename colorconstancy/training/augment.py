@@ -4,7 +4,17 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import grid_sample, interpolate
+from torch.nn.functional import adaptive_avg_pool2d, grid_sample, interpolate
+
+# Log camera RGB of grass, dark leaves, red and yellow petals, the sky, and pink petals.
+_VIVID = (
+    (-0.3, 0, -1),
+    (-0.45, 0, -0.6),
+    (1.3, 0, -0.8),
+    (0.5, 0, -1.6),
+    (-0.6, 0, 0.6),
+    (0.8, 0, 0.4),
+)
 
 
 def uniform(low: float, high: float, like: Tensor) -> Tensor:
@@ -116,6 +126,42 @@ def sensor_flaws(frames: Tensor) -> Tensor:
     level = mean_level(frames)
     noise = torch.randn_like(frames) * (frames * level).sqrt() * uniform(0, 0.2, frames).square()
     return ((frames + noise + 0.015 * level * torch.randn_like(level)) * (frames > 0)).clamp_min(0)
+
+
+def second_view(images: Tensor) -> Tensor:
+    """Turn and shift images, add a little noise, and leave out a few pixels."""
+    images = images.rot90(1, (2, 3)).roll(1, 2)
+    return images * (1 + 0.02 * torch.randn_like(images)) * (torch.rand_like(images[:, :1]) > 0.03)
+
+
+def _tints(scenes: Tensor) -> Tensor:
+    """Return each pixel's colour without its brightness."""
+    return (scenes + 1e-4) / (scenes.mean(1, keepdim=True) + 1e-4)
+
+
+def restyle(scenes: Tensor) -> Tensor:
+    """Give some white-balanced scenes the richer colours or the soft focus of photographs."""
+    tints = _tints(scenes) ** uniform(0.4, 2, scenes).clamp_min(1)
+    scenes = scenes.mean(1, keepdim=True) * tints / tints.mean(1, keepdim=True)
+    small = adaptive_avg_pool2d(scenes, max(scenes.shape[-1] // 4, 1))
+    blurred = interpolate(small, scenes.shape[2:], mode="bilinear")
+    return scenes.lerp(blurred, uniform(-1.5, 1.3, scenes).clamp(0, 1))
+
+
+def vivid(scenes: Tensor) -> Tensor:
+    """Fill white-balanced scenes with one strong colour, as leaves, petals or the sky do."""
+    shading = scenes.mean(1, keepdim=True)
+    relief = (shading / mean_level(scenes) + 0.05).log()
+    patches = scenes.new_empty(len(scenes), 3, 4, 4).normal_()
+    patches = interpolate(patches, scenes.shape[2:], mode="bicubic", align_corners=True)
+    hue = scenes.new_tensor(_VIVID)[torch.randint(len(_VIVID), (len(scenes),)), :, None, None]
+    hue = hue * uniform(0.7, 1.4, scenes) + gains(0.15, scenes).log()
+    # Such surfaces are paler where they are brighter, and shift in hue from place to place.
+    drift = hue * uniform(-0.3, 0.1, scenes) + gains(0.08, scenes).log()
+    colour = (hue + drift * relief + patches * uniform(0, 0.25, scenes)).exp()
+    light = (relief * uniform(0.4, 1, scenes) + patches[:, :1] * uniform(0, 0.5, scenes)).exp()
+    surface = _tints(scenes) ** uniform(0, 0.6, scenes) * colour / colour.mean(1, keepdim=True)
+    return light * surface * (chance(0.5, scenes) | (shading > 0))
 
 
 def _disc(like: Tensor, radius: Tensor, wander: float) -> Tensor:

@@ -14,6 +14,8 @@ from .augment import (
     other_camera,
     recompose,
     relight_as_paper,
+    restyle,
+    second_view,
     sensor_flaws,
     splice,
     swap_lights,
@@ -67,8 +69,21 @@ def draw(
         parts.append((*frames, store.is_photo[raw].to(device)))
     if len(to_render):
         scenes = splice(balanced_crops(to_render, _CLOSE_UP)[0], 0.25)
-        if recipe.augmentation == "scenes":
-            scenes = torch.where(chance(0.5, scenes), recompose(scenes), scenes)
-        parts.append(photograph(scenes))
+        if invents := recipe.augmentation == "scenes":
+            scenes = restyle(torch.where(chance(0.5, scenes), recompose(scenes), scenes))
+        parts.append(photograph(scenes, with_vivid=invents))
     images, lights, is_photo = (torch.cat(field) for field in zip(*parts, strict=True))
     return images, lights.flatten(1), is_photo
+
+
+def with_second_views(
+    images: Tensor, lights: Tensor, is_photo: Tensor, recipe: Recipe
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Add another view of every sixth image to the end of a batch, and return their indices too."""
+    repeated = torch.arange(0, len(images) * (recipe.augmentation == "scenes"), 6)
+    return (
+        torch.cat([images, second_view(images[repeated])]),
+        torch.cat([lights, lights[repeated]]),
+        torch.cat([is_photo, is_photo[repeated]]),
+        repeated,
+    )

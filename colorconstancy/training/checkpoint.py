@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,17 +16,27 @@ from .recipe import Recipe
 
 FORMAT_VERSION = 2
 _KEY = "colorconstancy_checkpoint"
-_FORMAT_1_DEFAULTS = {
-    "steps": (12_000, 300),
-    "batch_size": (32,),
-    "learning_rate": (3e-3, 5e-4),
-    "weight_decay": (0.05,),
-    "augmentation": ("cameras",),
-    "channel_mixing": (0.04, 0.01),
-    "relighting": (0.08, 0.02),
-}
-"""Settings of the default and fine-tune recipes, which a run that began with them keeps."""
-_FORMAT_1_DEFAULT_WEIGHTS = "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6"
+_FORMAT_1_RECIPE = Recipe(
+    steps=12_000,
+    batch_size=32,
+    learning_rate=3e-3,
+    weight_decay=0.05,
+    augmentation="cameras",
+    relighting=0.08,
+)
+_FORMAT_1_FINE_TUNING = replace(
+    _FORMAT_1_RECIPE,
+    crop_size=None,
+    steps=300,
+    learning_rate=5e-4,
+    channel_mixing=0.01,
+    relighting=0.02,
+)
+_EARLIER_DEFAULT_WEIGHTS = (
+    "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6",
+    "93fff4b8b4d080bf6c081dafaac7a2eb72aea7fe037de612e4a6678edc60ce4b",
+)
+"""A run from these resumes after an upgrade, though its weights are no longer at hand."""
 
 
 class Checkpoint(NamedTuple):
@@ -59,17 +69,22 @@ def _record(path: Path) -> Iterator[dict[str, Any]]:
         ) from error
 
 
-def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> Recipe:
-    """Return a recipe whose defaults are those that a checkpoint's run was started with."""
+def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> tuple[Recipe, Recipe]:
+    """Return a recipe under the defaults that a checkpoint's run began with, and those."""
     if path is None or not path.exists():
-        return recipe
+        return recipe, defaults
     with _record(path) as record:
-        kept = {
-            name: record["run"][name]
-            for name, values in _FORMAT_1_DEFAULTS.items()
-            if record["run"][name] in values and getattr(recipe, name) == getattr(defaults, name)
-        }
-    return replace(recipe, **kept)
+        saved = record["run"]
+        if record["format_version"] == 1:
+            earlier = _FORMAT_1_FINE_TUNING if saved["starting_weights"] else _FORMAT_1_RECIPE
+        else:
+            earlier = replace(defaults, **saved.get("defaults", {}))
+    kept = {
+        name: value
+        for name, value in asdict(earlier).items()
+        if saved.get(name, value) == value and getattr(recipe, name) == getattr(defaults, name)
+    }
+    return replace(recipe, **kept), earlier
 
 
 def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
@@ -78,11 +93,11 @@ def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
         return None
     with _record(path) as record:
         saved = record["run"]
-        if record["format_version"] == 1:
-            if run["has_photos"]:  # Format 1 hashed them as decoded, which no release need repeat.
-                del saved["data"]
-            if saved["starting_weights"] == _FORMAT_1_DEFAULT_WEIGHTS and run["starting_weights"]:
-                del saved["starting_weights"]
+        saved.pop("defaults", None)
+        if record["format_version"] == 1 and run["has_photos"]:
+            del saved["data"]  # Format 1 hashed them as decoded, which no release need repeat.
+        if saved["starting_weights"] in _EARLIER_DEFAULT_WEIGHTS and run["starting_weights"]:
+            del saved["starting_weights"]
         if changed := [key for key, value in saved.items() if run[key] != value]:
             raise ValueError(f"it is from a run with other {changed[0].replace('_', ' ')}")
         return Checkpoint(safetensors.torch.load(path.read_bytes()), record["errors"])

@@ -12,34 +12,15 @@ from torch.nn.parallel import DistributedDataParallel
 from tqdm.auto import trange
 
 from .._files import replacing
-from ..fc4.networks.clues import working_gamma
-from ..fc4.pooling import Prediction
-from ..metrics import angular_error
 from . import checkpoint as checkpoints
 from . import cluster
-from .batches import draw
+from .batches import draw, with_second_views
+from .loss import loss_of
 from .optimizer import Optimizer
 from .recipe import Recipe
 from .store import ImageStore
 
 _SECONDS_BETWEEN_CHECKPOINTS = 30
-
-
-def loss_of(prediction: Prediction, lights: Tensor, is_photo: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the loss, and the mean angular error that is its main part.
-
-    Photos are compared under the gamma that the default network sees them in, or their wider
-    colours would outweigh the raw frames.
-    """
-    root = 1 / working_gamma(is_photo)
-    error, *drafts = (
-        angular_error(estimate.sign() * (estimate.abs() + 1e-9) ** root, lights**root)
-        for estimate in (prediction.illuminant, *prediction.drafts)
-    )
-    loss = error + sum(drafts) / 2
-    if (expected := prediction.expected_error) is not None:
-        loss = loss + 0.3 * (error.detach() / expected + expected.log())  # Least at the mean error.
-    return loss.mean(), error.detach().mean()
 
 
 def history(errors: list[float], steps: int) -> list[tuple[int, float]]:
@@ -85,10 +66,11 @@ class Descent:
             seed = recipe.seed * 0x9E3779B1 + step * cluster.size() + cluster.rank() + 1
             torch.manual_seed(seed % 2**32)
             picks = torch.multinomial(odds, recipe.batch_size // cluster.size(), replacement=True)
-            images, lights, is_photo = draw(store, picks, recipe, self.device)
+            batch = draw(store, picks, recipe, self.device)
+            images, lights, is_photo, repeated = with_second_views(*batch, recipe)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):
                 prediction = forward(images, is_photo)
-            loss, error = loss_of(prediction, lights, is_photo)
+            loss, error = loss_of(prediction, lights, is_photo, repeated)
             optimizer.step(loss, step)
             errors.append(round(cluster.mean(error), 3))
             steps.set_postfix_str(f"{statistics.fmean(errors[-100:]):.2f} degrees", refresh=False)

@@ -14,7 +14,7 @@ from .._files import PathLike, require_folder
 from ..datasets import Sample
 from ..fc4.inference import Device, Weights
 from ..fc4.model import Model, load
-from ..fc4.networks import ARCHITECTURES, FFCC, CorrectedMoments, PaperFC4, build
+from ..fc4.networks import ARCHITECTURES, FFCC, CascadeFC4, CorrectedMoments, PaperFC4, build
 from ..fc4.networks.backbones import load_imagenet
 from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
@@ -83,7 +83,9 @@ def train(
         torch.enable_grad(),
     ):
         defaults = find_recipe(None, fine_tuning=weights is not None)
-        recipe = cluster.from_leader(partial(with_its_defaults, files[0], recipe, defaults))
+        recipe, defaults = cluster.from_leader(
+            partial(with_its_defaults, files[0], recipe, defaults)
+        )
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
@@ -99,14 +101,19 @@ def train(
             start = None if weights is None else _sha256(model)
             identity = {**asdict(recipe), "data": store.sha256, "starting_weights": start}
             identity["has_photos"] = bool(store.is_photo.any())
+            identity |= {"masks_or_levels": store.photo_settings, "defaults": asdict(defaults)}
             errors = descent.run(network, store, odds(samples), identity)
             record["history"] = history(errors, recipe.steps)
+        if isinstance(network, CascadeFC4) and recipe.remember_lights:
+            network.remember(store.lights[~store.is_photo])
     return Model(network.cpu().eval(), model.input_size, record)
 
 
 def _start(recipe: Recipe, weights: "Weights | None") -> Model:
     if weights is not None:
         model = copy.deepcopy(weights) if isinstance(weights, Model) else load(weights)
+        if isinstance(model.network, CascadeFC4):
+            model.network.remember(torch.empty(0, 3))
         if recipe.architecture in ("ffcc", "corrected_moments"):
             raise ValueError(
                 f"{recipe.architecture} is fitted afresh; give no weights to start from."

@@ -45,6 +45,8 @@ class Recipe:
     relighting: float = 0.04
     """The deviation of the log gains on each light; the paper's are uniform within 1 ± it."""
     seed: int = 0
+    remember_lights: bool = False
+    """Have the default network favour the data's own lights, which suits one or a few cameras."""
 
     def __post_init__(self) -> None:
         for name, kind in get_type_hints(Recipe).items():
@@ -90,6 +92,7 @@ RECIPES = {
         weight_decay=0.05,
         channel_mixing=0,
         relighting=0,
+        remember_lights=True,
     ),
     "squeezenet": Recipe(
         architecture="squeezenet",

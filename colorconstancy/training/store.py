@@ -35,7 +35,7 @@ class ImageStore:
             return (small * (32768 / small.max())).half(), image.curve is not None
 
         self._shapes: list[torch.Size] = []
-        digest, flags = hashlib.sha256(), []
+        digest, settings, flags = hashlib.sha256(), hashlib.sha256(), []
         with tempfile.TemporaryFile() as file:
             shrunk = stream_map(shrink, samples)
             bar = tqdm(shrunk, "reading", len(samples), disable=not progress)
@@ -43,6 +43,11 @@ class ImageStore:
                 file.write(content := small.numpy().tobytes())
                 # A photo's last bits depend on the CPU that decodes it.
                 digest.update(sample.image.read_bytes() if is_photo else content)
+                if is_photo:
+                    settings.update(
+                        np.array([sample.black_level, sample.white_level], float).tobytes()
+                    )
+                    settings.update(sample.mask.read_bytes() if sample.mask else b"")
                 self._shapes.append(small.shape)
                 flags.append(is_photo)
             file.flush()
@@ -52,6 +57,8 @@ class ImageStore:
         self.lights = torch.tensor([sample.illuminant for sample in samples], dtype=torch.float32)
         digest.update(self.lights.numpy().tobytes())
         self.sha256 = digest.hexdigest()
+        self.photo_settings = settings.hexdigest()
+        """A hash of the photos' masks and levels, which `sha256` covers only for raw frames."""
 
     def __len__(self) -> int:
         return len(self._shapes)

@@ -6,6 +6,7 @@ from torch.nn.functional import avg_pool2d, softplus
 
 from ..pooling import Prediction, confidence_weighted_pool
 from .clues import TINY, Clues, from_log_chroma, log_chroma, weighted_mean, working_gamma
+from .lights import MOST_LIGHTS, KnownLights
 from .vote import Vote, convolution
 
 
@@ -36,15 +37,19 @@ class CascadeFC4(nn.Module):
         Channels at each level of the FC4 stage.
     vote_width : int
         Channels of the vote.
+    known_lights : int
+        How many lights it has room for; see `remember`.
     """
 
     smallest_input = 1
 
-    def __init__(self, widths: tuple[int, ...] = (16, 32, 48), vote_width: int = 16) -> None:
+    def __init__(
+        self, widths: tuple[int, ...] = (16, 32, 48), vote_width: int = 16, known_lights: int = 0
+    ) -> None:
         super().__init__()
         if not (0 < len(widths) <= 6 and all(0 < width <= 512 for width in (*widths, vote_width))):
             raise ValueError("there must be 1 to 6 levels, and widths must be from 1 to 512")
-        self.settings = {"widths": widths, "vote_width": vote_width}
+        self.settings = {"widths": widths, "vote_width": vote_width, "known_lights": known_lights}
         self.levels = nn.ModuleList(map(_Level, (8, *widths), widths))
         self.head = nn.Conv2d(widths[-1], 3, 1)
         nn.init.zeros_(self.head.weight)
@@ -53,6 +58,15 @@ class CascadeFC4(nn.Module):
         self.judge = nn.Sequential(
             nn.Linear(widths[-1] + 1 + vote_width + 9, 64), nn.ReLU(), nn.Linear(64, 4)
         )
+        self.known = KnownLights(known_lights) if known_lights else None
+
+    def remember(self, lights: Tensor) -> None:
+        """Lean the vote on raw frames toward some (K, 3) lights, in place of any earlier ones."""
+        lights = lights[:: max(-(-len(lights) // MOST_LIGHTS), 1)]
+        self.settings["known_lights"], self.known = len(lights), None
+        if len(lights):
+            self.known = KnownLights(len(lights))
+            self.known.chroma = log_chroma(lights.log()).T.to(self.head.weight).contiguous()
 
     def forward(self, image: Tensor, is_photo: Tensor) -> Prediction:
         """Estimate the illuminants of (N, 3, H, W) linear images whose left-out pixels are 0.
@@ -65,9 +79,13 @@ class CascadeFC4(nn.Module):
         first = log_chroma(confidence_weighted_pool(from_log_chroma(local), confidence_map).log())
         context = torch.cat([summary, is_photo[:, None].to(summary.dtype)], 1)
         centre = first.detach() if self.training else first  # Each stage answers for its own error.
-        voted, spread, backing = self.vote(clues, centre, context)
+
+        def bias(candidates: Tensor) -> Tensor | float:
+            return self.known(candidates) * ~is_photo[:, None, None] if self.known else 0
+
+        voted, spread, backing, poll = self.vote(clues, centre, context, bias)
         evidence = torch.cat([context, backing.float()], 1)
-        final, expected_error = self._decide(clues, centre, voted, spread, evidence)
+        final, expected_error, neutral_odds = self._decide(clues, centre, voted, spread, evidence)
         return Prediction(
             from_log_chroma(final * gamma),
             1 / (1 + expected_error),
@@ -75,6 +93,8 @@ class CascadeFC4(nn.Module):
             confidence_map,
             tuple(from_log_chroma(draft * gamma) for draft in (first, voted) if self.training),
             expected_error,
+            poll,
+            neutral_odds,
         )
 
     def _regions(self, clues: Clues) -> tuple[Tensor, Tensor, Tensor]:
@@ -93,8 +113,8 @@ class CascadeFC4(nn.Module):
 
     def _decide(
         self, clues: Clues, first: Tensor, voted: Tensor, spread: Tensor, evidence: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Return the final log-chroma, and the error in degrees to expect of it."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the final log-chroma, its expected error in degrees, and neutral's log odds."""
         gray_world = clues.gray_world.flatten(1)
         variety = weighted_mean(clues.chroma.abs().sum(1, keepdim=True), clues.weight).flatten(1)
         distances = (torch.stack([voted, voted - first], 1).square().sum(2) + 1e-4).sqrt()
@@ -104,6 +124,7 @@ class CascadeFC4(nn.Module):
         # With next to no variety of colour, nothing but Gray-World has any evidence.
         plainness = 20 * (-(variety / 0.02).square()).exp()
         leaning = torch.cat([torch.full_like(variety, 3), plainness, torch.zeros_like(variety)], 1)
-        blend = (verdict[:, :3] + leaning).softmax(1)
+        scores = verdict[:, :3] + leaning
+        blend, neutral_odds = scores.softmax(1), scores[:, 2] - scores[:, :2].logsumexp(1)
         final = blend[:, :1] * voted + blend[:, 1:2] * gray_world  # Neutral is (0, 0).
-        return final, softplus(verdict[:, 3] + 2) + 0.1
+        return final, softplus(verdict[:, 3] + 2) + 0.1, neutral_odds

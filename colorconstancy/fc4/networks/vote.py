@@ -1,8 +1,11 @@
 """The chroma vote: histograms of log-chroma, scored by a small network."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
+from ..pooling import Poll
 from .clues import Clues
 
 BINS = 24
@@ -62,9 +65,16 @@ class Vote(nn.Module):
         self.register_buffer("offsets", offsets, persistent=False)
 
     def forward(
-        self, clues: Clues, centre: Tensor, context: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the winning log-chroma, the vote's spread, and the features that backed it."""
+        self,
+        clues: Clues,
+        centre: Tensor,
+        context: Tensor,
+        bias: Callable[[Tensor], Tensor | float],
+    ) -> tuple[Tensor, Tensor, Tensor, Poll]:
+        """Return the winning log-chroma, the vote's spread, the features that backed it, and all.
+
+        `bias` gives the candidates a head start.
+        """
         candidates = centre[..., None, None] + self.offsets
         shift = centre[..., None, None] - clues.gray_world
         pixels = histograms(clues.chroma - shift, clues.voters)
@@ -74,9 +84,10 @@ class Vote(nn.Module):
         features = features + self.context(context)[..., None, None]
         features = self.last(features + self.coarse(features))
         prior = -self.offsets.square().sum(0) / (2 * 0.15**2)
-        share = (self.score(features).float() + prior).flatten(2).softmax(2)
-        share = share.unflatten(2, (BINS, BINS))
+        scores = self.score(features)[:, 0].float() + prior + bias(candidates)
+        log_shares = scores.flatten(1).log_softmax(1).view_as(scores)
+        share = log_shares.exp()[:, None]
         shift = (share * self.offsets).sum((2, 3))
         spread = (share * (self.offsets - shift[..., None, None]).square()).sum((2, 3))
         backing = (share.to(features.dtype) * features).sum((2, 3))
-        return centre + shift, (spread + 1e-5).sqrt(), backing
+        return centre + shift, (spread + 1e-5).sqrt(), backing, Poll(candidates, log_shares)
