@@ -11,7 +11,7 @@ from .._files import PathLike
 
 _BUNDLED = Path(__file__).parent / "weights"
 _SHA256 = {
-    "default": "f33c3f248e0cb1096cd0bca2280fd674b113ca6806b95354001822c43612c20d",
+    "default": "17284e896538c9cdc067e4e1ddfe25358d8a123252b18388852469d42785da7e",
     "squeezenet": "36819232d12603ab2276046b906a50ec776301f5f0ee14eebd6e786d9d34c223",
 }
 _CACHE_VARIABLE = "COLORCONSTANCY_CACHE"

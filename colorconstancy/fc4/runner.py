@@ -25,7 +25,7 @@ from .thumbnail import Size, scaled, thumbnails
 
 _CPU_CHUNK_PIXELS = 32 * 64 * 64
 _ACCELERATOR_CHUNK_PIXELS = 2048 * 64 * 64
-_RADIUS_IN_EXPECTED_ERRORS = 2.5
+_RADIUS_IN_EXPECTED_ERRORS = 2.3
 """The 90th percentile of the true error over the expected one, on validation cameras."""
 
 if hasattr(os, "register_at_fork"):

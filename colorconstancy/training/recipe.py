@@ -37,7 +37,8 @@ class Recipe:
     weight_decay: float = 0.1
     augmentation: Literal["scenes", "cameras", "paper"] = "scenes"
     """``"cameras"`` simulates other cameras. ``"scenes"`` also varies shading, swaps lights, and
-    adds clipping and noise. ``"paper"`` crops, turns, flips and relights the originals."""
+    adds clipping, noise, vivid photos and second views of images, whose estimates must agree.
+    ``"paper"`` crops, turns, flips and relights the originals."""
     photo_share: float = 0.3125
     """The part of each batch that is rendered as photos. Without any, JPEGs come out pink."""
     channel_mixing: float = 0.04
