@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import skimage.data
 import torch
 from scenes import error, scene, to_srgb, to_uint16
 
@@ -47,6 +48,10 @@ def test_fallback_answers_only_below_the_threshold(wrap):
 def test_bad_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         cc.estimate_illuminant(scene(), **options)
+
+
+def test_a_frame_of_one_strong_colour_keeps_it():
+    assert error(cc.estimate_illuminant(skimage.data.retina()), [1, 1, 1]) < 5
 
 
 def test_real_frames_at_another_resolution(data):
