@@ -156,6 +156,7 @@ def test_fine_tuning_remembers_its_lights_for_raw_frames(samples, unseen, tmp_pa
 
 
 def test_second_views_follow_their_images():
+    torch.manual_seed(0)
     images, lights = torch.rand(8, 3, 1, 1).expand(-1, -1, 16, 16) + 0.1, torch.rand(8, 3)
     batch = images, lights, torch.arange(8) > 3
     more, labels, flags, repeated = with_second_views(*batch, Recipe())

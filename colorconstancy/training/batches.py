@@ -34,14 +34,18 @@ def odds(samples: Sequence[Sample]) -> Tensor:
     return torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
 
 
+def _invents(recipe: Recipe) -> bool:
+    """Test whether a recipe makes new scenes and views, beyond simulating cameras."""
+    return recipe.augmentation == "scenes"
+
+
 def _simulate(scenes: Tensor, lights: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """Return white-balanced scenes as raw frames, with their lights."""
-    invents = recipe.augmentation == "scenes"
-    if invents:
+    if _invents(recipe):
         scenes, lights = recompose(scenes), swap_lights(lights)
     scenes = drain(scenes, 0.01)[0]
     frames, lights = other_camera(scenes, lights, recipe.channel_mixing, recipe.relighting)
-    return sensor_flaws(frames) if invents else frames, lights
+    return sensor_flaws(frames) if _invents(recipe) else frames, lights
 
 
 def draw(
@@ -69,9 +73,9 @@ def draw(
         parts.append((*frames, store.is_photo[raw].to(device)))
     if len(to_render):
         scenes = splice(balanced_crops(to_render, _CLOSE_UP)[0], 0.25)
-        if invents := recipe.augmentation == "scenes":
+        if _invents(recipe):
             scenes = restyle(torch.where(chance(0.5, scenes), recompose(scenes), scenes))
-        parts.append(photograph(scenes, with_vivid=invents))
+        parts.append(photograph(scenes, with_vivid=_invents(recipe)))
     images, lights, is_photo = (torch.cat(field) for field in zip(*parts, strict=True))
     return images, lights.flatten(1), is_photo
 
@@ -80,7 +84,7 @@ def with_second_views(
     images: Tensor, lights: Tensor, is_photo: Tensor, recipe: Recipe
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Add another view of every sixth image to the end of a batch, and return their indices too."""
-    repeated = torch.arange(0, len(images) * (recipe.augmentation == "scenes"), 6)
+    repeated = torch.arange(0, len(images) if _invents(recipe) else 0, 6)
     return (
         torch.cat([images, second_view(images[repeated])]),
         torch.cat([lights, lights[repeated]]),

@@ -98,10 +98,14 @@ def train(
         else:
             mixed = device.type == "cuda" if mixed_precision is None else mixed_precision
             descent = Descent(recipe, device, files[0], files[1], mixed, compile, progress)
-            start = None if weights is None else _sha256(model)
-            identity = {**asdict(recipe), "data": store.sha256, "starting_weights": start}
-            identity["has_photos"] = bool(store.is_photo.any())
-            identity |= {"masks_or_levels": store.photo_settings, "defaults": asdict(defaults)}
+            identity = {
+                **asdict(recipe),
+                "data": store.sha256,
+                "starting_weights": None if weights is None else _sha256(model),
+                "has_photos": bool(store.is_photo.any()),
+                "masks_or_levels": store.photo_settings,
+                "defaults": asdict(defaults),
+            }
             errors = descent.run(network, store, odds(samples), identity)
             record["history"] = history(errors, recipe.steps)
         if isinstance(network, CascadeFC4) and recipe.remember_lights:

@@ -41,13 +41,13 @@ class ImageStore:
             bar = tqdm(shrunk, "reading", len(samples), disable=not progress)
             for sample, (small, is_photo) in zip(samples, bar, strict=True):
                 file.write(content := small.numpy().tobytes())
-                # A photo's last bits depend on the CPU that decodes it.
-                digest.update(sample.image.read_bytes() if is_photo else content)
-                if is_photo:
-                    settings.update(
-                        np.array([sample.black_level, sample.white_level], float).tobytes()
-                    )
+                if is_photo:  # Its last bits depend on the CPU that decodes it.
+                    digest.update(sample.image.read_bytes())
+                    levels = np.array([sample.black_level, sample.white_level], float)
+                    settings.update(levels.tobytes())
                     settings.update(sample.mask.read_bytes() if sample.mask else b"")
+                else:
+                    digest.update(content)
                 self._shapes.append(small.shape)
                 flags.append(is_photo)
             file.flush()
