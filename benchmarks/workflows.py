@@ -16,8 +16,7 @@ from timing import LIGHT, hardware, paired, picture
 
 import colorconstancy as cc
 
-FILTERED = "general_gray_world", "gray_edge"
-FAMILY = "gray_world", "white_patch", "shades_of_gray", *FILTERED, "fc4"
+FAMILY = "gray_world", "white_patch", "shades_of_gray", "general_gray_world", "gray_edge", "fc4"
 OPENCV_LOOP = """
 import sys, pathlib, cv2
 balancer = getattr(cv2.xphoto, sys.argv[1])()
@@ -67,8 +66,7 @@ def growth():
         small, image, large = (picture(dtype, (3 * n, 4 * n)) for n in (500, 1000, 1581))
         shares, ratios = {}, {}
         for method in FAMILY:
-            options = {"sigma": 2} if method in FILTERED else {}
-            estimate = partial(cc.estimate_illuminant, method=method, **options)
+            estimate = partial(cc.estimate_illuminant, method=method)
             before, after = paired(partial(estimate, small), partial(estimate, large), budget=0.5)
             shares[method], ratios[method] = peak_bytes(estimate, image), after / before
         worst = max(shares, key=shares.get)
@@ -80,13 +78,10 @@ def growth():
         yield f"memory to apply, {dtype}", f"{applying / image.nbytes:.2f} times the image"
         worst = max(ratios, key=ratios.get)
         yield f"worst time for 30 MP over 3 MP, {dtype}", f"{ratios[worst]:.1f} times, {worst}"
-    edges = (partial(cc.estimate_illuminant, x, "gray_edge") for x in (small, large))
-    before, after = paired(*edges, budget=0.5)
-    yield "the same for gray_edge, whose default sigma grows too", f"{after / before:.1f} times"
 
 
 def peak_bytes(call, image):
-    call(image)
+    _held = call(image)  # Or the next call would reuse its memory.
     tracemalloc.start()
     call(image)
     peak = tracemalloc.get_traced_memory()[1]

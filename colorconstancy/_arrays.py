@@ -1,6 +1,5 @@
 """Let one formula serve NumPy arrays and torch tensors, without importing torch."""
 
-import math
 import sys
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -10,8 +9,6 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 ArrayOrTensor: TypeAlias = Any
-
-_HUGE_PAGE = 1 << 21
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -36,18 +33,6 @@ def to_numpy(value: ArrayOrTensor) -> Array:
         return np.asarray(value)
     lacks_numpy_dtype = value.dtype == sys.modules["torch"].bfloat16
     return np.asarray((value.float() if lacks_numpy_dtype else value).numpy(force=True))
-
-
-def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """Do `numpy.empty`, but start a large array on a huge page.
-
-    From 32 MB, memory comes fresh from the system, and ragged ends cost hundreds of page faults.
-    """
-    size = math.prod(shape) * dtype.itemsize
-    if size < 16 * _HUGE_PAGE:
-        return np.empty(shape, dtype)
-    room = np.empty(size + _HUGE_PAGE, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % _HUGE_PAGE)
 
 
 def floats_like(value: ArrayOrTensor, like: ArrayOrTensor) -> ArrayOrTensor:

@@ -8,7 +8,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from ._arrays import ArrayOrTensor, empty, is_instance, is_tensor, namespace, to_numpy
+from ._arrays import ArrayOrTensor, is_instance, is_tensor, namespace, to_numpy
+from ._outputs import empty
 from .color import SRGB, ChannelOrder, Curve, rgb_order
 
 
