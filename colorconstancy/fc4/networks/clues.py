@@ -39,10 +39,10 @@ def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
 
 def edges(image: Tensor, weight: Tensor) -> Tensor:
     """Sum each pixel's absolute differences from those of its four neighbours that count."""
-    down = (image[:, :, 1:] - image[:, :, :-1]).abs() * (weight[:, :, 1:] * weight[:, :, :-1])
-    across = (image[..., 1:] - image[..., :-1]).abs() * (weight[..., 1:] * weight[..., :-1])
+    down = image.diff(dim=2).abs_().mul_(weight[:, :, 1:] * weight[:, :, :-1])
+    across = image.diff(dim=3).abs_().mul_(weight[..., 1:] * weight[..., :-1])
     down, across = pad(down, (0, 0, 1, 1)), pad(across, (1, 1))
-    return down[:, :, 1:] + down[:, :, :-1] + across[..., 1:] + across[..., :-1]
+    return (down[:, :, 1:] + down[:, :, :-1]).add_(across[..., 1:]).add_(across[..., :-1])
 
 
 def _local_sum(planes: Tensor) -> Tensor:
@@ -103,7 +103,7 @@ class Clues(NamedTuple):
             weight,
             chroma,
             log_chroma((edge + 1e-3).log()),
-            torch.cat(planes, 1) * weight,
-            torch.cat(voters, 1) * weight,
+            torch.cat(planes, 1).mul_(weight),
+            torch.cat(voters, 1).mul_(weight),
             (contrast * brightness + TINY).sqrt() * weight,
         )

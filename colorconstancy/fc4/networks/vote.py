@@ -4,7 +4,10 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_compiling
+from torch.jit import is_tracing
 
+from ..._kernels.bins import share_among_bins
 from ..pooling import Poll
 from .clues import Clues
 
@@ -12,21 +15,31 @@ BINS = 24
 BIN_WIDTH = 0.04
 
 
-def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
-    """Bin (N, 2, H, W) chroma once for each plane of (N, K, H, W) weights.
-
-    A pixel is shared among its four nearest bins, so the result is continuous in the image.
-    """
-    side = BINS + 3  # The rim catches colours out of range.
-    position = (chroma.flatten(2) / BIN_WIDTH + (BINS + 1) / 2).clamp(0, BINS + 1)
+def _share_among_bins(position: Tensor, weights: Tensor, side: int) -> Tensor:
+    """Run the kernel of this name, or repeat it in torch for GPUs, gradients and graphs."""
+    is_recorded = is_compiling() or is_tracing() or not torch.is_inference_mode_enabled()
+    if not is_recorded and weights.is_cpu and weights.dtype == position.dtype == torch.float32:
+        arrays = (tensor.contiguous().numpy() for tensor in (position, weights))
+        return torch.from_numpy(share_among_bins(*arrays, side))
     corner = position.floor()
     down, right = (position - corner).split(1, dim=1)
-    index, weights = (corner[:, :1] * side + corner[:, 1:]).long(), weights.flatten(2)
+    index = (corner[:, :1] * side + corner[:, 1:]).long()
     counts = weights.new_zeros(*weights.shape[:2], side * side)
     for rows, vertical in (0, 1 - down), (side, down):
         for columns, horizontal in (0, 1 - right), (1, right):
             shares = weights * (vertical * horizontal)
             counts = counts.scatter_add(2, (index + (rows + columns)).expand_as(shares), shares)
+    return counts
+
+
+def histograms(chroma: Tensor, weights: Tensor) -> Tensor:
+    """Bin (N, 2, H, W) chroma once for each plane of (N, K, H, W) weights, K being at most 8.
+
+    A pixel is shared among its four nearest bins, so the result is continuous in the image.
+    """
+    side = BINS + 3  # The rim catches colours out of range.
+    position = (chroma.flatten(2) / BIN_WIDTH + (BINS + 1) / 2).clamp(0, BINS + 1)
+    counts = _share_among_bins(position, weights.flatten(2), side)
     counts = counts / counts.sum(2, keepdim=True).clamp_min(1e-6)
     return counts.unflatten(2, (side, side))[..., 1 : BINS + 1, 1 : BINS + 1]
 
