@@ -23,6 +23,7 @@ def _room(size: int) -> Array:
     with suppress(IndexError):
         if (room := _spare.pop()).size == size:
             return room
+        del room  # Before another is reserved.
     return np.empty(size, np.uint8)
 
 

@@ -31,7 +31,7 @@ def share_among_bins(position: Array, weights: Array, side: int) -> Array:
         own = counts[n]
         for p in range(pixels):
             y, x = position[n, 0, p], position[n, 1, p]
-            if y >= 0 and x >= 0:  # A diverging network gives NaN, which is no index.
+            if y >= 0 and x >= 0:  # Weights that overflow give NaN, which is no index.
                 whole, cell = load(by_pixel, p * lanes(zeros), zeros), int(y) * side + int(x)
                 lower, right = whole * (y - np.floor(y)), x - np.floor(x)
                 for start, row in (cell, whole - lower), (cell + side, lower):
