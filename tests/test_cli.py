@@ -174,7 +174,8 @@ def test_onnx_agrees_with_pytorch(run, tmp_path, flags, convert, description):
 def test_onnx_keeps_known_lights(tmp_path):
     model, frames = cc.fc4.load(), to_uint16(np.stack([scene(seed=seed) for seed in range(3)]))
     plain = cc.estimate_illuminant(frames)
-    model.network.remember(torch.tensor(plain * [1.06, 1, 0.94]))
+    scenes = torch.tensor(frames / 65535).float().permute(0, 3, 1, 2)
+    model.network.remember(torch.tensor(plain * [1.06, 1, 0.94]), [scenes])
     cc.fc4.export_onnx(tmp_path / "m.onnx", model, dtype="uint16")
     light = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"image": frames})[0]
     assert error(light, cc.estimate_illuminant(frames, weights=model)).max() < 0.05

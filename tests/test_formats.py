@@ -28,6 +28,7 @@ def test_labels():
     ("name", "expected"),
     [
         ("cascade.safetensors", [0.44073, 0.82937, 0.34336]),
+        ("known-lights.safetensors", [0.46702, 0.81921, 0.33285]),
         ("moments.safetensors", [0.50508, 0.80812, 0.30305]),
         ("ffcc.safetensors", [0.48973, 0.81412, 0.31205]),
     ],

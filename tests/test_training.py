@@ -10,9 +10,11 @@ import torch
 from PIL import Image
 from scenes import error, labelled_folder, python, scene, to_srgb
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 import colorconstancy as cc
 from colorconstancy.datasets import read_labels
+from colorconstancy.fc4.networks.lights import KnownLights
 from colorconstancy.training import RECIPES, Recipe, descent, evaluate, train
 from colorconstancy.training.augment import crop
 from colorconstancy.training.batches import draw, with_second_views
@@ -135,8 +137,40 @@ def test_known_lights_score_as_their_density():
     grid = np.mgrid[-2:0:9j, -0.7:0.1:9j]
     squares = cdist(grid.reshape(2, -1).T, chroma, "sqeuclidean")
     density = np.exp(-squares / 0.0018).mean(1) + 0.02 * np.exp(-squares / 0.0288).mean(1)
-    scores = network.known(torch.tensor(grid, dtype=torch.float32)[None])
+    scores = network.known(torch.tensor(grid, dtype=torch.float32)[None], torch.ones(1, 48))
     assert scores.flatten().numpy() == pytest.approx(np.log(density + 1e-4) / 2, abs=1e-4)
+
+
+def test_known_lights_count_by_the_likeness_of_their_scenes():
+    known, rng = KnownLights(20, 6), np.random.default_rng(0)
+    chroma, scenes, new = rng.normal(0, 0.1, (20, 2)), rng.random((20, 6)), rng.random((2, 6))
+    known.chroma[:], known.scenes[:] = torch.tensor(chroma.T), torch.tensor(scenes)
+    standard = ((s - scenes.mean(0)) / (scenes.std(0) + 1e-3) for s in (new, scenes))
+    shares = softmax(5 * (1 - cdist(*standard, "cosine")), axis=1)
+    grid = np.mgrid[-0.3:0.3:9j, -0.2:0.4:9j]
+    squares = cdist(chroma, grid.reshape(2, -1).T, "sqeuclidean")
+    density = shares @ (np.exp(-squares / 0.0018) + 0.02 * np.exp(-squares / 0.0288))
+    scores = known(torch.tensor(np.stack([grid, grid])).float(), torch.tensor(new).float())
+    assert scores.flatten(1).numpy() == pytest.approx(np.log(density + 1e-4) / 2, abs=1e-4)
+
+
+def test_a_scene_leans_toward_its_own_remembered_light(unseen):
+    frames = np.stack([unseen[0].load()[0], unseen[1].load()[0]])
+    warmer = cc.estimate_illuminant(frames).mean(0) * [[1.05, 1, 0.95], [0.95, 1, 1.05]]
+    recipe = replace(RECIPES["fine-tune"], steps=1, batch_size=4, learning_rate=1e-9)
+    warmth = []
+    for lights in warmer, warmer[::-1]:
+        pair = [replace(s, illuminant=tuple(x)) for s, x in zip(unseen, lights, strict=False)]
+        estimates = cc.estimate_illuminant(frames, weights=train(pair, recipe, weights="default"))
+        warmth.append(estimates[:, 0] / estimates[:, 2])
+    assert np.sign(np.subtract(*warmth)).tolist() == [1, -1]
+
+
+def test_fine_tuning_on_photos_alone_remembers_nothing(tmp_path):
+    Image.fromarray(to_srgb(scene())).save(photo := tmp_path / "photo.png")
+    recipe = replace(RECIPES["fine-tune"], steps=1, batch_size=4)
+    model = train([cc.datasets.Sample(photo, (0.5, 0.8, 0.3))], recipe, weights="default")
+    assert model.network.known is None
 
 
 def test_fine_tuning_remembers_its_lights_for_raw_frames(samples, unseen, tmp_path):
@@ -151,8 +185,9 @@ def test_fine_tuning_remembers_its_lights_for_raw_frames(samples, unseen, tmp_pa
     # Tuning again starts without them, and keeps a bounded number.
     again = train(samples[:3], recipe, weights=path)
     assert again.network.known.chroma.shape == (2, 3)
-    again.network.remember(torch.ones(3000, 3))
+    again.network.remember(torch.ones(3000, 3), torch.rand(3000, 3, 2, 2).split(1000))
     assert again.network.known.chroma.shape == (2, 1000)
+    assert again.network.known.scenes.shape == (1000, 48)
 
 
 def test_second_views_follow_their_images():

@@ -109,7 +109,9 @@ def train(
             errors = descent.run(network, store, odds(samples), identity)
             record["history"] = history(errors, recipe.steps)
         if isinstance(network, CascadeFC4) and recipe.remember_lights:
-            network.remember(store.lights[~store.is_photo])
+            raw = torch.arange(len(store))[~store.is_photo]
+            frames = (x for picks in raw.split(32) for x in store.read(picks, device))
+            network.eval().remember(store.lights[raw], frames)
     return Model(network.cpu().eval(), model.input_size, record)
 
 

@@ -1,5 +1,7 @@
 """The default network: a small FC4, refined by a chroma vote."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, softplus
@@ -39,17 +41,23 @@ class CascadeFC4(nn.Module):
         Channels of the vote.
     known_lights : int
         How many lights it has room for; see `remember`.
+    known_scenes : bool
+        Whether it has room for a summary of each one's scene too.
     """
 
     smallest_input = 1
 
     def __init__(
-        self, widths: tuple[int, ...] = (16, 32, 48), vote_width: int = 16, known_lights: int = 0
+        self,
+        widths: tuple[int, ...] = (16, 32, 48),
+        vote_width: int = 16,
+        known_lights: int = 0,
+        known_scenes: bool = False,
     ) -> None:
         super().__init__()
         if not (0 < len(widths) <= 6 and all(0 < width <= 512 for width in (*widths, vote_width))):
             raise ValueError("there must be 1 to 6 levels, and widths must be from 1 to 512")
-        self.settings = {"widths": widths, "vote_width": vote_width, "known_lights": known_lights}
+        self.settings = {"widths": widths, "vote_width": vote_width}
         self.levels = nn.ModuleList(map(_Level, (8, *widths), widths))
         self.head = nn.Conv2d(widths[-1], 3, 1)
         nn.init.zeros_(self.head.weight)
@@ -58,15 +66,26 @@ class CascadeFC4(nn.Module):
         self.judge = nn.Sequential(
             nn.Linear(widths[-1] + 1 + vote_width + 9, 64), nn.ReLU(), nn.Linear(64, 4)
         )
-        self.known = KnownLights(known_lights) if known_lights else None
+        self._make_room(known_lights, known_scenes)
 
-    def remember(self, lights: Tensor) -> None:
-        """Lean the vote on raw frames toward some (K, 3) lights, in place of any earlier ones."""
-        lights = lights[:: max(-(-len(lights) // MOST_LIGHTS), 1)]
-        self.settings["known_lights"], self.known = len(lights), None
-        if len(lights):
-            self.known = KnownLights(len(lights))
-            self.known.chroma = log_chroma(lights.log()).T.to(self.head.weight).contiguous()
+    def _make_room(self, lights: int, scenes: bool) -> None:
+        self.settings |= {"known_lights": lights, "known_scenes": scenes}
+        self.known = KnownLights(lights, self.head.in_channels * bool(scenes)) if lights else None
+
+    @torch.no_grad()
+    def remember(self, lights: Tensor, frames: Iterable[Tensor] = ()) -> None:
+        """Lean the vote on raw frames toward some (K, 3) lights, in place of any earlier ones.
+
+        Given their frames, as (N, 3, H, W) batches, the lights of similar scenes count most. Call
+        it once the network is trained and in evaluation mode.
+        """
+        is_photo = self.head.weight.new_zeros(1, dtype=torch.bool)
+        scenes = [self._regions(Clues.of(x, is_photo.expand(len(x))))[2] for x in frames]
+        kept = slice(None, None, max(-(-len(lights) // MOST_LIGHTS), 1))
+        self._make_room(len(lights[kept]), bool(scenes))
+        if self.known:
+            self.known.chroma = log_chroma(lights[kept].log()).T.to(self.head.weight).contiguous()
+            self.known.scenes = torch.cat(scenes)[kept].contiguous() if scenes else None
 
     def forward(self, image: Tensor, is_photo: Tensor) -> Prediction:
         """Estimate the illuminants of (N, 3, H, W) linear images whose left-out pixels are 0.
@@ -81,7 +100,7 @@ class CascadeFC4(nn.Module):
         centre = first.detach() if self.training else first  # Each stage answers for its own error.
 
         def bias(candidates: Tensor) -> Tensor | float:
-            return self.known(candidates) * ~is_photo[:, None, None] if self.known else 0
+            return self.known(candidates, summary) * ~is_photo[:, None, None] if self.known else 0
 
         voted, spread, backing, poll = self.vote(clues, centre, context, bias)
         evidence = torch.cat([context, backing.float()], 1)
