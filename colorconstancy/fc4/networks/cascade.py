@@ -104,7 +104,7 @@ class CascadeFC4(nn.Module):
 
         voted, spread, backing, poll = self.vote(clues, centre, context, bias)
         evidence = torch.cat([context, backing.float()], 1)
-        final, expected_error, neutral_odds = self._decide(clues, centre, voted, spread, evidence)
+        final, expected_error, scores = self._decide(clues, centre, voted, spread, evidence)
         return Prediction(
             from_log_chroma(final * gamma),
             1 / (1 + expected_error),
@@ -113,7 +113,7 @@ class CascadeFC4(nn.Module):
             tuple(from_log_chroma(draft * gamma) for draft in (first, voted) if self.training),
             expected_error,
             poll,
-            neutral_odds,
+            scores[:, 2] - scores[:, :2].logsumexp(1) if self.training else None,
         )
 
     def _regions(self, clues: Clues) -> tuple[Tensor, Tensor, Tensor]:
@@ -133,7 +133,7 @@ class CascadeFC4(nn.Module):
     def _decide(
         self, clues: Clues, first: Tensor, voted: Tensor, spread: Tensor, evidence: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the final log-chroma, its expected error in degrees, and neutral's log odds."""
+        """Return the final log-chroma, its expected error in degrees, and each answer's score."""
         gray_world = clues.gray_world.flatten(1)
         variety = weighted_mean(clues.chroma.abs().sum(1, keepdim=True), clues.weight).flatten(1)
         distances = (torch.stack([voted, voted - first], 1).square().sum(2) + 1e-4).sqrt()
@@ -144,6 +144,6 @@ class CascadeFC4(nn.Module):
         plainness = 20 * (-(variety / 0.02).square()).exp()
         leaning = torch.cat([torch.full_like(variety, 3), plainness, torch.zeros_like(variety)], 1)
         scores = verdict[:, :3] + leaning
-        blend, neutral_odds = scores.softmax(1), scores[:, 2] - scores[:, :2].logsumexp(1)
+        blend = scores.softmax(1)
         final = blend[:, :1] * voted + blend[:, 1:2] * gray_world  # Neutral is (0, 0).
-        return final, softplus(verdict[:, 3] + 2) + 0.1, neutral_odds
+        return final, softplus(verdict[:, 3] + 2) + 0.1, scores

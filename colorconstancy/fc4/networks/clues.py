@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import pad
 
 PHOTO_GAMMA = 2.2
 TINY = 1e-12
@@ -28,7 +28,8 @@ def log_chroma(log_rgb: Tensor) -> Tensor:
 def from_log_chroma(chroma: Tensor) -> Tensor:
     """Turn (log R/G, log B/G) along axis 1 into unit-length RGB."""
     red, blue = chroma.exp().unbind(1)
-    return normalize(torch.stack([red, torch.ones_like(red), blue], 1), dim=1)
+    rgb = torch.stack([red, torch.ones_like(red), blue], 1)
+    return rgb * (rgb * rgb).sum(1, keepdim=True).rsqrt()
 
 
 def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
@@ -47,8 +48,7 @@ def edges(image: Tensor, weight: Tensor) -> Tensor:
 
 def _local_sum(planes: Tensor) -> Tensor:
     """Sum over 7x7 windows. Two banded products are far quicker than a pooling layer."""
-    rows, columns = (torch.arange(side, device=planes.device) for side in planes.shape[2:])
-    down, across = (((i - i[:, None]).abs() <= 3).to(planes.dtype) for i in (rows, columns))
+    down, across = (planes.new_ones(side, side).triu(-3).tril(3) for side in planes.shape[2:])
     return down @ planes @ across
 
 

@@ -57,6 +57,7 @@ class Vote(nn.Module):
     """Score a grid of candidate illuminants around a first estimate, and take their mean."""
 
     offsets: Tensor
+    prior: Tensor
 
     def __init__(self, width: int, context: int) -> None:
         super().__init__()
@@ -76,6 +77,7 @@ class Vote(nn.Module):
         steps = (torch.arange(BINS, device="cpu") - (BINS - 1) / 2) * BIN_WIDTH
         offsets = torch.stack(torch.meshgrid(steps, steps, indexing="ij"))
         self.register_buffer("offsets", offsets, persistent=False)
+        self.register_buffer("prior", -offsets.square().sum(0) / (2 * 0.15**2), persistent=False)
 
     def forward(
         self,
@@ -96,8 +98,7 @@ class Vote(nn.Module):
         features = self.first(planes.contiguous(memory_format=torch.channels_last))
         features = features + self.context(context)[..., None, None]
         features = self.last(features + self.coarse(features))
-        prior = -self.offsets.square().sum(0) / (2 * 0.15**2)
-        scores = self.score(features)[:, 0].float() + prior + bias(candidates)
+        scores = self.score(features)[:, 0].float() + self.prior + bias(candidates)
         log_shares = scores.flatten(1).log_softmax(1).view_as(scores)
         share = log_shares.exp()[:, None]
         shift = (share * self.offsets).sum((2, 3))
