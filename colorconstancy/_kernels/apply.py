@@ -10,7 +10,7 @@ from .jit import by_types, inline, kernel
 from .maths import curve_terms, decode, encode
 from .memory import load, load_rgb, store, store_rgb
 from .pixels import top_of
-from .tables import look_up
+from .tables import look_up, take
 from .vectors import cast, flags, is_float, lanes, larger, like, rint, smaller, widest
 
 KNEE = 0.8
@@ -34,6 +34,32 @@ def _rows(n: Any) -> Any:
 def _to_linear(values: Any, black: Any, span: Any, terms: Any) -> Any:
     signal = cast(values, black) - black
     return signal if terms is None else decode(signal * (1 / span), terms)
+
+
+@inline
+def _light_of_codes(levels: Array, terms: Any) -> Array:
+    """Return the (3, 256) linear light of each uint8 input."""
+    light = np.empty((3, 256), levels.dtype)
+    for c in range(3):
+        for start in range(0, 256, lanes(_CODES)):
+            codes = load(_CODES, start, like(0, _CODES))
+            store(light[c], start, _to_linear(codes, levels[0, c], levels[1, c], terms))
+    return light
+
+
+@by_types
+def _decoder(block: Any, levels: Any, terms: Any) -> Any:
+    """Return what `_decoded` needs: a table for encoded uint8, where it is faster than a power."""
+    if block.dtype == types.uint8 and terms is not types.none:
+        return lambda block, levels, terms: _light_of_codes(levels, terms)
+    return lambda block, levels, terms: (_rows(levels), terms)
+
+
+@by_types
+def _decoded(values: Any, c: Any, how: Any) -> Any:
+    if isinstance(how, types.Array):
+        return lambda values, c, how: take(how[c], values)
+    return lambda values, c, how: _to_linear(values, how[0][0][c], how[0][1][c], how[1])
 
 
 @by_types
@@ -105,14 +131,15 @@ def balance(block: Array, out: Array, gains: Array, matrix: Any, levels: Array, 
     """
     (black, span, limits), factors = _rows(levels), (gains[0], gains[1], gains[2])
     terms, mixing = curve_terms(curve), _rows(matrix)
+    decoder = _decoder(block, levels, terms)
     guarding = _rows(_guards(gains, levels, matrix is not None))
     for y in range(block.shape[0]):
         for x in range(0, block.shape[1], lanes(block)):
             r, g, b = load_rgb(block[y], x)
             red, green, blue = _correct(
-                _to_linear(r, black[0], span[0], terms),
-                _to_linear(g, black[1], span[1], terms),
-                _to_linear(b, black[2], span[2], terms),
+                _decoded(r, 0, decoder),
+                _decoded(g, 1, decoder),
+                _decoded(b, 2, decoder),
                 factors,
                 mixing,
                 guarding,
