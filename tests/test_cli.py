@@ -182,6 +182,15 @@ def test_onnx_keeps_known_lights(tmp_path):
     assert error(light, plain).mean() > 0.2
 
 
+def test_adaptation_is_that_of_the_library(run, tmp_path):
+    path = photo(tmp_path / "a.png", scene(light=[0.9, 0.5, 0.2]))
+    options = "--method", "pca", "--adaptation", "cat16"
+    assert run("balance", path, "-o", tmp_path / "out", *options)[0] == 0
+    written, original = (np.array(Image.open(p)) for p in (tmp_path / "out" / "a.png", path))
+    assert np.array_equal(written, cc.white_balance(original, "pca", adaptation="cat16"))
+    assert not np.array_equal(written, cc.white_balance(original, "pca"))
+
+
 def test_pictures_with_nothing_to_go_on_are_named(run, tmp_path):
     black, red = (
         photo(tmp_path / "black.png", 0 * scene()),

@@ -65,6 +65,11 @@ def _balance(parser: ArgumentParser) -> None:
     add("--reference", type=Path, metavar="FILE", help="give all the light of this file's --roi")
     add("--strength", type=float, metavar="S", help="from 0 to 1, for a partial correction")
     add(
+        "--adaptation",
+        choices=["diagonal", "bradford", "cat16"],
+        help="scale a photo's own channels (the default), or cone responses",
+    )
+    add(
         "--raw-format", choices=["jpg", "png", "tif"], default="jpg", help="to develop raw files to"
     )
     add("--report", action="store_true", help="write report.html, a before-and-after contact sheet")

@@ -58,7 +58,7 @@ def balance(options: Namespace) -> int:
     if options.reference:
         reference = io.estimate(options.reference, **settings)
         settings = {"illuminant": reference, **given(options, *_DESCRIPTION)}
-    settings |= given(options, "strength", "overwrite")
+    settings |= given(options, "strength", "adaptation", "overwrite")
     with ExitStack() as stack:
         page = options.output / "report.html"
         sheets = (
