@@ -1,6 +1,7 @@
 """Measure the default network beyond its mean error: python benchmarks/quality.py COMMAND -h."""
 
 import argparse
+import itertools
 import statistics
 import time
 from functools import partial
@@ -15,6 +16,8 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 import colorconstancy as cc
 
 RIGHT = ["astronaut", "chelsea", "coffee", "immunohistochemistry", "retina", "rocket"]
+CANON_5D_TO_SRGB = np.array([[1.75, -0.85, 0.1], [-0.16, 1.44, -0.28], [0.08, -0.51, 1.43]])
+WARMER = np.array([0.6, 0, -0.8])  # The log gains that turn shade into about tungsten.
 error = cc.metrics.angular_error
 
 
@@ -26,11 +29,7 @@ def difference(first, second):
     return deltaE_ciede2000(rgb2lab(first), rgb2lab(second)).mean()
 
 
-def photos(paths, weights):
-    """CIEDE2000 from renderings of one scene to the right one, whose name holds _G_AS."""
-    renderings = {path.name: shrunk(cc.io.read(path).pixels) for path in cc.io.find_images(paths)}
-    right = renderings.pop(next(name for name in renderings if "_G_AS" in name))
-    already = [right, *(shrunk(getattr(skimage.data, name)()) for name in RIGHT)]
+def balancers(weights):
     ours = partial(cc.white_balance, weights=weights)
     rows = {
         "untouched": np.asarray,
@@ -41,11 +40,36 @@ def photos(paths, weights):
     for name in "Simple", "Grayworld", "LearningBased":
         balance = peers.xphoto(name, "uint8")
         rows[f"xphoto {name}WB"] = lambda photo, f=balance: f(photo[..., ::-1].copy())[..., ::-1]
+    return rows
+
+
+def photos(paths, weights):
+    """CIEDE2000 from renderings of one scene to the right one, whose name holds _G_AS."""
+    renderings = {path.name: shrunk(cc.io.read(path).pixels) for path in cc.io.find_images(paths)}
+    right = renderings.pop(next(name for name in renderings if "_G_AS" in name))
+    already = [right, *(shrunk(getattr(skimage.data, name)()) for name in RIGHT)]
     print("| Method | Mean, with a cast | Median change, already right |\n|---|--:|--:|")
-    for name, balance in rows.items():
+    for name, balance in balancers(weights).items():
         casts = [difference(balance(photo), right) for photo in renderings.values()]
         changes = [difference(balance(photo), photo) for photo in already]
         print(f"| {name} | {np.mean(casts):.2f} | {np.median(changes):.2f} |")
+
+
+def developed(scene, warmth):
+    """Render a white-balanced raw scene as a camera would, its setting off by some warmth."""
+    gains = np.exp(warmth * WARMER)
+    exposed = scene * (0.12 / scene.mean()) * gains / gains.mean()
+    encoded = cc.color.linear_to_srgb((exposed.clip(0, 1) @ CANON_5D_TO_SRGB.T).clip(0, 1))
+    return np.rint(255 * (encoded + encoded**2 * (3 - 2 * encoded)) / 2).astype(np.uint8)
+
+
+def simulated(paths, weights):
+    """CIEDE2000 over labelled raw scenes, each developed with one of four wrong settings."""
+    scenes = [s.load()[0] / s.illuminant for path in paths for s in cc.datasets.read_labels(path)]
+    settings = zip(scenes, itertools.cycle([-0.7, -0.3, 0.3, 0.7]), strict=False)
+    pairs = [(developed(scene, warmth), developed(scene, 0)) for scene, warmth in settings]
+    for name, balance in balancers(weights).items():
+        print(f"| {name} | {np.mean([difference(balance(x), right) for x, right in pairs]):.2f} |")
 
 
 def confidence(paths, weights):
@@ -106,7 +130,7 @@ def tuning(paths, weights):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for measure in photos, confidence, stability, tuning:
+    for measure in photos, simulated, confidence, stability, tuning:
         command = commands.add_parser(measure.__name__, description=measure.__doc__)
         command.add_argument("paths", nargs="+", type=Path)
         command.add_argument("--weights", default="default")
