@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from numba.core.codegen import get_host_cpu_features
 from scenes import LIGHT, error, python
 
 import colorconstancy as cc
@@ -11,6 +12,9 @@ import colorconstancy as cc
 DTYPES = ["u1", "u2", "f2", "f4", "f8"]
 PLAIN = {"encoding": "linear", "white_level": 250}
 GENERIC_CPU = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+WITHOUT_VBMI = {
+    "NUMBA_CPU_FEATURES": get_host_cpu_features().replace("+avx512vbmi,", "-avx512vbmi,")
+}
 
 
 def layouts(image):
@@ -65,11 +69,22 @@ def test_tables_agree_with_arithmetic_for_every_code(normalization):
     assert np.abs(cc.apply_white_balance(codes, LIGHT, **options) - expected).max() < 0.501
 
 
-def test_a_cpu_without_avx2_gives_the_same():
+def test_srgb_sums_for_every_width_and_code():
+    rng = np.random.default_rng(0)
+    for width in range(1, 140):
+        image = rng.integers(0, 256 if width % 2 else 4, (5, width, 3), np.uint8)
+        mask = rng.random((5, width)) < 0.8
+        usable = image[mask & (image.max(2) < 255)]
+        expected = cc.color.srgb_to_linear(usable / 255).mean(0)
+        assert error(cc.statistical.gray_world(image, mask=mask), expected) < 1e-4
+
+
+@pytest.mark.parametrize("cpu", [GENERIC_CPU, WITHOUT_VBMI], ids=["generic", "without VBMI"])
+def test_a_plainer_cpu_gives_the_same(cpu):
     code = """
         import numpy as np, colorconstancy as cc
         image = np.random.default_rng(0).integers(0, 256, (9, 75, 3)) * [1, 0.8, 0.6]
         images = [image.astype(dtype) for dtype in ("u1", "f2")]
         print(np.ravel([cc.white_balance(x, "gray_world") for x in images]).tolist())"""
-    native, generic = (json.loads(python(code, **env)) for env in ({}, GENERIC_CPU))
+    native, generic = (json.loads(python(code, **env)) for env in ({}, cpu))
     assert generic == pytest.approx(native, rel=1e-3)

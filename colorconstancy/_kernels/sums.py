@@ -8,7 +8,6 @@ from numba import types
 from .._arrays import Array
 from .jit import by_types, inline, kernel
 from .maths import curve_terms, power, whole_power
-from .memory import store
 from .pixels import linear, only, stored, top_of, unclipped, unpack
 from .survey import find_plateau
 from .vectors import cast, flags, fold, highest, is_float, lanes, larger, like, total, view
@@ -114,29 +113,6 @@ def power_sums(block: Array, keep: Any, levels: Array, curve: Any, p: Any, down:
         _totals(topmost),
         (0.0, 0) if down is None else find_plateau(block, keep, peaks, down),
     )
-
-
-@kernel
-def table_sums(block: Array, keep: Any, top: int, table: Array) -> Any:
-    """Sum a table's entries for pairs of neighbouring uint8 values, over pixels up to `top`.
-
-    Pairs halve the look-ups, and neighbours are so alike that few entries are ever cached.
-    """
-    height, width, _ = block.shape
-    words = np.empty((3, (width + lanes(block)) // 8), np.uint64)  # One load serves four pairs.
-    red = green = blue = np.uint64(0)
-    for y in range(height):
-        for x in range(0, width, lanes(block)):
-            r, g, b = unclipped(stored(block, keep, y, x), top)
-            store(words[0], x // 8, view(r, words))
-            store(words[1], x // 8, view(g, words))
-            store(words[2], x // 8, view(b, words))
-        for i in range((width + 7) // 8):
-            for shift in range(0, 64, 16):
-                red += table[np.uint16(words[0, i] >> np.uint64(shift))]
-                green += table[np.uint16(words[1, i] >> np.uint64(shift))]
-                blue += table[np.uint16(words[2, i] >> np.uint64(shift))]
-    return red, green, blue
 
 
 @kernel

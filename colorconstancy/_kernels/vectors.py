@@ -215,6 +215,15 @@ def lanes(_: Any, model: Any) -> Any:
 
 
 @intrinsic
+def join(_: Any, first: Any, second: Any) -> Any:
+    """Lay two vectors of one type end to end."""
+    result = Vector(first.dtype, 2 * first.lanes)
+    return result(first, first), lambda _, builder, __, arguments: shuffle(
+        builder, arguments[0], arguments[1], range(result.lanes)
+    )
+
+
+@intrinsic
 def slide(_: Any, vector: Any, after: Any) -> Any:
     """Drop a vector's first lanes, to make room at its end for those of a shorter one."""
 

@@ -12,6 +12,7 @@ from .._arrays import Array
 from .._blocks import working_dtype
 from .._frame import Frame, linear_codes
 from .._kernels import sums
+from .._kernels.codes import light_sums
 from .._kernels.filters import derivative_norms
 from .._kernels.planes import norm
 from .._threads import parallel_map
@@ -40,7 +41,7 @@ def pixel_norms(frame: Frame, p: float) -> Sequence[float]:
     if p == 1 and image.curve and frame.dtype.char == "B" and len({*image.black}) == 1:
         table = _pair_table(image.curve, image.black[0], image.full_scale)
         top = int(frame.reading().levels[6])
-        return _total(frame.map_blocks(sums.table_sums, top, table))
+        return _total(frame.map_blocks(light_sums, top, table))
     if p == math.inf:
         return _merge(frame.map_blocks(sums.maxima, *frame.reading()), p)
     if p < 16:
@@ -79,7 +80,7 @@ def _fits_integers(dtype: np.dtype[Any], black: tuple[float, ...], p: float) -> 
 
 @lru_cache(maxsize=8)
 def _pair_table(curve: Curve, black: float, scale: float) -> Array:
-    """Return the table of `sums.table_sums`: the light of two codes together, in fixed point."""
+    """Return the table of `light_sums`: the light of two codes together, in fixed point."""
     light = linear_codes(curve, (black,), scale)[0].clip(0, 1)
     fixed = np.rint(light * (2**31 - 1)).astype(np.uint32)
     return np.add.outer(fixed, fixed).ravel()
