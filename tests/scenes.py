@@ -72,5 +72,5 @@ def python(code, **environment):
     """Run code in a new process, and return what it prints."""
     command, env = [sys.executable, "-c", textwrap.dedent(code)], os.environ | environment
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stderr + done.stdout
     return done.stdout.strip()

@@ -1,21 +1,34 @@
 """The torch twins, against numba. Gradients route a CPU tensor to them too."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
-from scenes import FAMILY, LIGHT, error, scene, to_srgb, to_uint16
+from scenes import FAMILY, LIGHT, error, python, scene, to_srgb, to_uint16
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import colorconstancy as cc
 
 ON_DEVICE = [*FAMILY, ("fc4", {})]
+ACCELERATORS = ["mock"] if hasattr(torch, "mock") else ["cuda", "mps"]
 
 
-@pytest.fixture(params=["cpu", "cuda", "mps"])
+def _present(name):
+    if not getattr(torch, name).is_available():
+        pytest.skip(f"there is no {name} device")
+    return name
+
+
+@pytest.fixture(params=["cpu", *ACCELERATORS])
 def device(request):
-    if not getattr(torch, request.param).is_available():
-        pytest.skip(f"there is no {request.param} device")
-    return request.param
+    return _present(request.param)
+
+
+@pytest.fixture(params=ACCELERATORS)
+def accelerator(request):
+    return _present(request.param)
 
 
 def send(array, device):
@@ -133,3 +146,90 @@ def test_an_array_can_use_a_device(device):
     light = cc.estimate_illuminant(image, device=device)
     assert light.dtype == np.float64
     assert error(light, cc.estimate_illuminant(image)) < 0.05
+
+
+def jittered(batch):
+    torch.manual_seed(0)
+    return cc.transforms.IlluminantJitter(channel_axis=-1)(batch)
+
+
+def in_place(batch):
+    return cc.white_balance(batch, out=batch)
+
+
+CALLS = {
+    "analyze": lambda x: [*vars(cc.fc4.analyze(x)).values()],
+    "fallback": lambda x: cc.fc4.estimate(x, fallback="pca", min_confidence=1),
+    "patches": lambda x: cc.fc4.estimate(
+        x, weights="squeezenet", patches=2, patch_pooling="median"
+    ),
+    "host network": lambda x: cc.fc4.estimate(x, device="cpu"),
+    "host mask": lambda x: cc.white_balance(x, mask=torch.tensor(MASKS)),
+    "host light": lambda x: cc.apply_white_balance(x, torch.tensor(LIGHT), adaptation="bradford"),
+    "host method": lambda x: cc.white_balance(x, "grayness_index", normalization="luminance"),
+    "in place": in_place,
+    "layer": lambda x: cc.nn.WhiteBalance()(x.permute(0, 3, 1, 2)),
+    "jitter": jittered,
+    "video": lambda x: cc.video.Balancer()(x[1]),
+    "errors": lambda x: [
+        measure(cc.statistical.gray_world(x), truth)
+        for measure in (cc.metrics.angular_error, cc.metrics.reproduction_error)
+        for truth in (LIGHT, torch.tensor(LIGHT))
+    ],
+    "gains": lambda x: cc.color.illuminant_to_gains(x[0, 0], normalization="luminance"),
+    "curve": cc.color.linear_to_srgb,
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_calls_answer_on_the_device_as_on_the_host(accelerator, name):
+    batch = np.array([scene(seed=seed) for seed in range(4)])
+    results, expected = (CALLS[name](send(batch, d).detach()) for d in (accelerator, "cpu"))
+    for result, value in zip(results, expected, strict=True):
+        assert result.device.type == accelerator
+        np.testing.assert_allclose(result.numpy(force=True), value, rtol=0.02, atol=1e-3)
+
+
+def test_an_array_takes_a_light_and_a_mask_from_a_device(accelerator):
+    image, light = scene(), send(LIGHT, accelerator)
+    np.testing.assert_allclose(
+        cc.apply_white_balance(image, light), cc.apply_white_balance(image, LIGHT), 1e-6
+    )
+    masked = cc.statistical.gray_world(image, mask=torch.tensor(MASKS[1], device=accelerator))
+    assert error(masked, image[9:].mean((0, 1))) < 1e-5
+    assert cc.metrics.summarize(light).max == pytest.approx(0.8)
+    assert cc.color.illuminant_to_user_wb(light) == pytest.approx([1.6, 1, 8 / 3, 1])
+    assert cc.color.illuminant_to_temperature(light) == pytest.approx(
+        cc.color.illuminant_to_temperature(LIGHT), 1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["default", "fine-tune", "squeezenet", "paper", "ffcc", "corrected_moments"]
+)
+def test_every_kind_of_training_runs_on_a_device(accelerator, labels, name, tmp_path):
+    samples = cc.datasets.read_labels(labels)
+    recipe = replace(
+        cc.training.RECIPES[name], steps=3, batch_size=4, crop_size=64, pretrained=False
+    )
+    options = {
+        "weights": "default" if name == "fine-tune" else None,
+        "checkpoint": tmp_path / "run.checkpoint",
+        "device": accelerator,
+        "progress": False,
+    }
+    model, resumed = (cc.training.train(samples, recipe, **options) for _ in range(2))
+    cc.fc4.save(resumed, tmp_path / "weights.safetensors")
+    on_host = cc.fc4.estimate(scene(), weights=model)
+    on_device = cc.fc4.estimate(
+        send(scene(), accelerator), weights=tmp_path / "weights.safetensors"
+    )
+    assert error(on_device, on_host) < 0.05
+
+
+def test_all_of_these_pass_on_a_stand_in_for_a_gpu():
+    # In a process of its own, since torch would prefer it to a real one for good.
+    code = f"""
+        import mock_device, pytest
+        raise SystemExit(pytest.main([{__file__!r}, "-qxk", "mock", "-p", "no:cacheprovider"]))"""
+    python(code, PYTHONPATH=str(Path(__file__).parent))
