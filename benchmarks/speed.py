@@ -146,28 +146,12 @@ def wide():
         lambda b: [*map(learned, b)],
         batch,
     )
-    if torch.cuda.is_available():
-        on_gpu = torch.from_numpy(batch).cuda()
-        for method in ("gray_world", "fc4"):
-            ours = partial(_on_cuda, on_gpu, method)
-            yield (
-                f"balance that batch on CUDA, {method}",
-                ours,
-                "on the CPU",
-                partial(balance, method=method),
-                batch,
-            )
 
 
 def _scale(image):
     image = image.astype(np.float32) if image.dtype == np.float16 else image
     mean = cv2.mean(image)
     return cv2.multiply(image, (mean[1] / mean[0], 1, mean[1] / mean[2], 0))
-
-
-def _on_cuda(batch, method, _):
-    balance(batch, method)
-    torch.cuda.synchronize()
 
 
 def main():
