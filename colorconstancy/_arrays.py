@@ -2,13 +2,13 @@
 
 import sys
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-ArrayOrTensor: TypeAlias = Any
+type Array = NDArray[Any]
+type ArrayOrTensor = Any
 
 
 def is_instance(value: object, module: str, name: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from ._kernels.layouts import gather
 from ._kernels.pixels import linearize
 from ._threads import parallel_map
 from .color import Curve
-
-Result = TypeVar("Result")
 
 ALL = slice(None)
 CACHED_PIXELS = 1 << 16
@@ -118,7 +116,7 @@ class Frame:
         mask = None if self.mask is None else self.mask[rows, columns]
         return Frame(self.image.holding(pixels, mask))
 
-    def map_blocks(self, kernel: Callable[..., Result], *arguments: object) -> list[Result]:
+    def map_blocks[Result](self, kernel: Callable[..., Result], *arguments: object) -> list[Result]:
         """Run ``kernel(block, keep, *arguments)`` on every band."""
         if len(bands := self.streamed_bands()) == 1:
             return [kernel(*_with_keep(self.pixels, self.mask), *arguments)]
@@ -191,7 +189,7 @@ class Frame:
         return surveys[self.index]
 
 
-def map_frames(image: Image, work: Callable[[Frame], Result]) -> list[Result]:
+def map_frames[Result](image: Image, work: Callable[[Frame], Result]) -> list[Result]:
     """Run `work` on every frame: several at once, unless they are too small to gain by it."""
     if image.pixels.ndim == 3:
         return [work(Frame(image))]

@@ -8,10 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+from typing import Any
 
 _ENVIRONMENT_VARIABLE = "COLORCONSTANCY_NUM_THREADS"
 _limit: int | None = None
@@ -55,7 +52,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # A fork copies no threads.
 
 
-def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def parallel_map[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Return ``[work(job) for job in jobs]``, with help from any idle threads of the pool."""
     if len(jobs) < 2 or (spare := get_num_threads() - 1) == 0:
         return [work(job) for job in jobs]
@@ -87,7 +84,9 @@ def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
     return results
 
 
-def stream_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Generator[Result, None, None]:
+def stream_map[Job, Result](
+    work: Callable[[Job], Result], jobs: Iterable[Job]
+) -> Generator[Result, None, None]:
     """Yield ``work(job)`` in order, from threads that run only a few jobs ahead of the caller."""
     threads = get_num_threads()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="colorconstancy-stream")

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from ._frame import Frame
 from ._image import Description, Image
 from ._lazy import map_stack
 
-OnEmpty: TypeAlias = Literal["raise", "neutral"]
-Measure: TypeAlias = Callable[[Image], ArrayOrTensor]
+type OnEmpty = Literal["raise", "neutral"]
+type Measure = Callable[[Image], ArrayOrTensor]
 """Gives an (N, 3) array, tensor or list: a colour of any length for each frame, or zeros."""
 
 _FAINTEST = 1e-9  # A channel this far below the strongest holds only rounding error.

@@ -1,6 +1,6 @@
 """Transfer curves, and conversions between illuminants, gains and colour temperature."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,8 +25,8 @@ __all__ = [
     "temperature_to_illuminant",
 ]
 
-ChannelOrder: TypeAlias = Literal["rgb", "bgr"]
-Normalization: TypeAlias = Literal["green", "luminance", "max", "min"]
+type ChannelOrder = Literal["rgb", "bgr"]
+type Normalization = Literal["green", "luminance", "max", "min"]
 
 SRGB_TO_XYZ = np.array(
     [

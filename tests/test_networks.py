@@ -71,7 +71,7 @@ def test_variants_pool_as_named_and_survive_saving(backbone, confidence, pooling
 @pytest.mark.parametrize(("name", "shapes"), [("squeezenet", SQUEEZENET), ("alexnet", ALEXNET)])
 def test_imagenet_loader_on_a_file_of_the_same_keys(name, shapes, server, cache, monkeypatch):
     state = random_state("features", shapes) | {"classifier.1.bias": torch.zeros(1000)}
-    torch.save(state, content := io.BytesIO(), _use_new_zipfile_serialization=name == "alexnet")
+    torch.save(state, content := io.BytesIO())
     server.files["/net.pth"] = content.getvalue()
     digest = hashlib.sha256(content.getvalue()).hexdigest()
     monkeypatch.setitem(backbones.IMAGENET, name, f"{server.url}/net.pth#sha256={digest}")
@@ -81,12 +81,17 @@ def test_imagenet_loader_on_a_file_of_the_same_keys(name, shapes, server, cache,
     torch.testing.assert_close(loaded, {k: v for k, v in state.items() if "features" in k})
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_checkpoint_of_the_pytorch_port(tmp_path, zipped):
+def test_a_checkpoint_that_torch_cannot_read_safely_is_refused(tmp_path):
+    torch.save({"x": torch.ones(1)}, tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    with pytest.raises(ValueError, match=r"old\.pth .* before 1\.6.* save it again"):
+        cc.fc4.load(tmp_path / "old.pth")
+
+
+def test_checkpoint_of_the_pytorch_port(tmp_path):
     state = random_state("backbone", SQUEEZENET)
     state |= random_state("final_convs", {"1": (64, 512, 6, 6), "4": (4, 64, 1, 1)})
     state["final_convs.4.bias"] += 20
-    torch.save(state, tmp_path / "model.pth", _use_new_zipfile_serialization=zipped)
+    torch.save(state, tmp_path / "model.pth")
 
     def conv(x, name, **options):
         return functional.conv2d(
@@ -133,10 +138,6 @@ def test_bad_views(view):
 
 @pytest.mark.timm
 def test_timm_backbone_from_imagenet(labels, tmp_path):
-    # PyPI's torchvision, which timm imports, only lacks these two operators beside CPU-only torch.
-    if not (torch.version.cuda or hasattr(torch.ops.torchvision, "nms")):
-        for name in "nms", "qnms":
-            torch.library.define(f"torchvision::{name}", "(Tensor a, Tensor b, float c) -> Tensor")
     import timm
 
     name = "mobilenetv3_small_100.lamb_in1k"

@@ -24,10 +24,11 @@ def test_histograms_share_each_pixel_by_a_triangle(mode, kinds):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_traced_network_still_reads_its_input():
+def test_an_exported_network_still_reads_its_input():
     network, is_photo = cc.fc4.load("default").network, torch.tensor([False])
     first, second = (torch.tensor(scene(seed=s)).float().permute(2, 0, 1)[None] for s in (0, 1))
     network.requires_grad_(False)
     with torch.inference_mode():
-        traced = torch.jit.trace(lambda image: network(image, is_photo).illuminant, first)
-        torch.testing.assert_close(traced(second), network(second, is_photo).illuminant)
+        exported = torch.export.export(network, (first, is_photo)).module()
+        lights = [call(second, is_photo)[0] for call in (exported, network)]
+    torch.testing.assert_close(*lights)

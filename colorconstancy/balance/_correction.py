@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._arrays import ArrayOrTensor, floats_like
 from .._image import Image
 from ..color import SRGB_TO_XYZ, XYZ_TO_CONES, Curve, Normalization, rgb_order, unchecked_gains
 
-Adaptation: TypeAlias = Literal["diagonal", "bradford", "cat16"]
+type Adaptation = Literal["diagonal", "bradford", "cat16"]
 
 
 @dataclass(slots=True)

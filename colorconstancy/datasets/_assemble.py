@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from .._threads import stream_map
 from .labels import read_labels, write_labels
 from .sample import Sample
 
-Job: TypeAlias = Callable[[], Sample]
+type Job = Callable[[], Sample]
 
 
 def label(light: ArrayLike) -> tuple[float, ...]:

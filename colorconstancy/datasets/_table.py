@@ -8,18 +8,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 import charset_normalizer
 
-Row: TypeAlias = dict[str, str]
-Record = TypeVar("Record")
+type Row = dict[str, str]
 
 _LARGEST_FILE = 256 << 20
 _LATEST_HEADER = 50
 
 
-def read_table(
+def read_table[Record](
     path: Path, required: tuple[str, ...], parse: Callable[[Row], Record]
 ) -> list[Record]:
     """Parse every row. An error names the file, and the line of the first bad row."""

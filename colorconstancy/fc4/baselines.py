@@ -7,7 +7,7 @@ from .._vetting import Options
 from .inference import Device, Weights, estimate
 
 
-def _fitted(architecture: str, weights: "Weights | None", device: Device) -> Weights:
+def _fitted(architecture: str, weights: Weights | None, device: Device) -> Weights:
     import torch
 
     from .runner import choose_device, ready
@@ -26,7 +26,7 @@ def _fitted(architecture: str, weights: "Weights | None", device: Device) -> Wei
 def ffcc(
     image: Any,
     *,
-    weights: "Weights | None" = None,
+    weights: Weights | None = None,
     device: Device = None,
     **options: Unpack[Options],
 ) -> ArrayOrTensor:
@@ -44,7 +44,7 @@ def ffcc(
 def corrected_moments(
     image: Any,
     *,
-    weights: "Weights | None" = None,
+    weights: Weights | None = None,
     device: Device = None,
     **options: Unpack[Options],
 ) -> ArrayOrTensor:

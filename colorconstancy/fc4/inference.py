@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 from .. import statistical
 from .._arrays import ArrayOrTensor, namespace
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
     from .model import Model
 
-Weights: TypeAlias = "str | os.PathLike[str] | Model"
-Device: TypeAlias = "str | torch.device | None"
+type Weights = str | os.PathLike[str] | Model
+type Device = str | torch.device | None
 
 
 class View(NamedTuple):

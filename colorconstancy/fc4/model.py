@@ -88,8 +88,12 @@ def load(weights: PathLike = "default") -> Model:
     try:
         with path.open("rb") as file:
             start = file.read(9)
-        is_torch_file = start.startswith((b"PK\x03\x04", b"\x80\x02\x8a"))
-        return _read_port(path) if is_torch_file else _read(path)
+        if start.startswith(b"\x80\x02\x8a"):
+            raise ValueError(
+                "it is in PyTorch's format from before 1.6, and reading that could run code; "
+                "if you trust it, load it with torch.load(weights_only=False) and save it again"
+            )
+        return _read_port(path) if start.startswith(b"PK\x03\x04") else _read(path)
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         if isinstance(error, pickle.UnpicklingError):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from tqdm.auto import tqdm
 
@@ -18,7 +18,7 @@ from ..estimate import find_method
 from ._formats import format_of
 from ._single import Result, balance, estimate
 
-Paths: TypeAlias = PathLike | Iterable[PathLike]
+type Paths = PathLike | Iterable[PathLike]
 
 # Photos that cannot be read are still listed, so that they fail by name and are not passed over.
 _UNSUPPORTED = (".heic", ".heif", ".avif", ".webp", ".jxl", ".bmp")

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..color import SRGB_TO_XYZ, linear_to_srgb
 MAX_PIXELS = 500_000_000
 """Files with more pixels are refused, from their header."""
 
-Region: TypeAlias = Sequence[int]
+type Region = Sequence[int]
 
 
 def check_size(width: int, height: int) -> None:

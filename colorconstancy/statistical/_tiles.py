@@ -1,7 +1,6 @@
 """Cut a frame into overlapping tiles that stay in the CPU's cache."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from .._frame import CACHED_PIXELS, Frame, Reading
 from .._kernels.filters import extend
 from .._kernels.planes import cell_means
 from .._threads import parallel_map
-
-Result = TypeVar("Result")
 
 _HEIGHT, _WIDTH = 156, 448
 """With margins. Widths are an odd number of 64s: whole vectors, whose rows share no cache set."""
@@ -35,7 +32,7 @@ def _read(frame: Frame, reading: Reading, down: range, across: range, cell: int)
     return np.hstack(means, dtype=reading.levels.dtype)
 
 
-def map_tiles(
+def map_tiles[Result](
     frame: Frame,
     rows: range,
     columns: range,

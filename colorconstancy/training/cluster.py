@@ -3,12 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed
-
-Result = TypeVar("Result")
 
 
 def rank() -> int:
@@ -37,7 +35,7 @@ def joined(device: torch.device) -> Iterator[torch.device]:
             distributed.destroy_process_group()
 
 
-def from_leader(work: Callable[[], Result]) -> Result:
+def from_leader[Result](work: Callable[[], Result]) -> Result:
     """Do work in process 0 and give all its result: machines need not share a disk."""
     box: list[Any] = [work() if rank() == 0 else None]
     if size() > 1:

@@ -30,7 +30,7 @@ def train(
     samples: Sequence[Sample],
     recipe: Recipe | str | None = None,
     *,
-    weights: "Weights | None" = None,
+    weights: Weights | None = None,
     checkpoint: PathLike | None = None,
     log: PathLike | None = None,
     device: Device = None,
@@ -115,7 +115,7 @@ def train(
     return Model(network.cpu().eval(), model.input_size, record)
 
 
-def _start(recipe: Recipe, weights: "Weights | None") -> Model:
+def _start(recipe: Recipe, weights: Weights | None) -> Model:
     if weights is not None:
         model = copy.deepcopy(weights) if isinstance(weights, Model) else load(weights)
         if isinstance(model.network, CascadeFC4):

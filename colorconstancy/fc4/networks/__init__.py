@@ -1,6 +1,6 @@
 """The architectures. Each maps (N, 3, H, W) linear images and (N,) photo flags to a Prediction."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 
@@ -19,7 +19,7 @@ __all__ = [
     "build",
 ]
 
-Network: TypeAlias = CascadeFC4 | PaperFC4 | FFCC | CorrectedMoments
+type Network = CascadeFC4 | PaperFC4 | FFCC | CorrectedMoments
 ARCHITECTURES: dict[str, type[Network]] = {
     "cascade": CascadeFC4,
     "paper": PaperFC4,

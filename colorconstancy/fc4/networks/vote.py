@@ -5,7 +5,6 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 from torch.compiler import is_compiling
-from torch.jit import is_tracing  # type: ignore[attr-defined]
 
 from ..._kernels.bins import share_among_bins
 from ..pooling import Poll
@@ -17,7 +16,7 @@ BIN_WIDTH = 0.04
 
 def _share_among_bins(position: Tensor, weights: Tensor, side: int) -> Tensor:
     """Run the kernel of this name, or repeat it in torch for GPUs, gradients and graphs."""
-    is_recorded = is_compiling() or is_tracing() or not torch.is_inference_mode_enabled()
+    is_recorded = is_compiling() or not torch.is_inference_mode_enabled()
     if not is_recorded and weights.is_cpu and weights.dtype == position.dtype == torch.float32:
         arrays = (tensor.contiguous().numpy() for tensor in (position, weights))
         return torch.from_numpy(share_among_bins(*arrays, side))
