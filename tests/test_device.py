@@ -1,7 +1,6 @@
 """The torch twins, against numba. Gradients route a CPU tensor to them too."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from scenes import FAMILY, LIGHT, error, python, scene, to_srgb, to_uint16
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import colorconstancy as cc
-from colorconstancy.training.descent import Descent
 
 ON_DEVICE = [*FAMILY, ("fc4", {})]
 ACCELERATORS = ["mock"] if hasattr(torch, "mock") else ["cuda", "mps"]
@@ -107,15 +105,13 @@ def test_integers_match_numba(device, store, monkeypatch):
 
 
 class HostReads(TorchDispatchMode):
-    """Count the operations that would make a GPU hand values to the host, and any `more`."""
+    """Count the operations that would make a GPU hand values to the host."""
 
-    def __init__(self, *more):
-        super().__init__()
-        self.names = "_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equal", *more
-        self.count = 0
+    count = 0
 
     def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
-        self.count += operation.overloadpacket.__name__ in self.names
+        names = ("_local_scalar_dense", "nonzero", "masked_select", "is_nonzero", "equal")
+        self.count += operation.overloadpacket.__name__ in names
         return operation(*arguments, **keywords or {})
 
 
@@ -229,22 +225,6 @@ def test_every_kind_of_training_runs_on_a_device(accelerator, labels, name, tmp_
         send(scene(), accelerator), weights=tmp_path / "weights.safetensors"
     )
     assert error(on_device, on_host) < 0.05
-
-
-def test_a_training_step_can_be_a_cuda_graph(labels, monkeypatch):
-    """After its first call, it takes no value from the host and gives none to it."""
-    counts, original = [], Descent._backpropagation
-
-    def counted(backpropagate, *batch):
-        with HostReads("lift_fresh") as traffic:
-            error = backpropagate(*batch)
-        counts.append(traffic.count)
-        return error
-
-    monkeypatch.setattr(Descent, "_backpropagation", lambda *a: partial(counted, original(*a)))
-    recipe = cc.training.Recipe(steps=2, batch_size=8, crop_size=16)
-    cc.training.train(cc.datasets.read_labels(labels), recipe, progress=False)
-    assert counts[1] == 0
 
 
 def test_all_of_these_pass_on_a_stand_in_for_a_gpu():

@@ -232,7 +232,7 @@ def test_augmented_gray_scenes_keep_true_labels(tmp_path, augmentation, degrees)
     store = ImageStore(samples, cc.fc4.Model(cc.fc4.CascadeFC4(), None), True, progress=False)
     recipe = Recipe(photo_share=0, augmentation=augmentation, relighting=0.08)
     torch.manual_seed(0)
-    images, lights, _ = draw(recipe, *store.batch(torch.tensor([0, 1] * 4), torch.device("cpu")))
+    images, lights, _ = draw(store, torch.tensor([0, 1] * 4), recipe, torch.device("cpu"))
     assert error(images.mean((2, 3)), lights).max() < degrees  # Sensor flaws move it a little.
     assert error(lights, [0.5, 0.8, 0.3]).mean() > 1
 
@@ -294,16 +294,6 @@ def test_trains_on_cuda(samples, unseen, recipe):
     assert mean_error(unseen, "fc4", weights=model) < mean_error(unseen, "gray_world") / 2
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_a_replayed_graph_trains_as_plain_calls_do(samples, monkeypatch):
-    options = {"device": "cuda", "mixed_precision": False, "progress": False}
-    recipe = replace(TINY, steps=8, batch_size=16, learning_rate=1e-3)
-    replayed = train(samples, recipe, **options)
-    monkeypatch.setattr(descent, "Replayed", lambda function, _: function)
-    plain = train(samples, recipe, **options)
-    np.testing.assert_allclose(replayed.training["history"], plain.training["history"], 0.02)
-
-
 def test_evaluating_a_statistical_method_loads_no_torch(labels):
     code = f"""
         import sys, colorconstancy as cc
@@ -315,7 +305,7 @@ def test_evaluating_a_statistical_method_loads_no_torch(labels):
 def test_no_camera_variety_keeps_the_true_lights(samples):
     store = ImageStore(samples, cc.fc4.load(), False, progress=False)
     recipe = Recipe(photo_share=0, augmentation="cameras", channel_mixing=0, relighting=0)
-    lights = draw(recipe, *store.batch(torch.arange(4), torch.device("cpu")))[1]
+    lights = draw(store, torch.arange(4), recipe, torch.device("cpu"))[1]
     assert error(lights, [sample.illuminant for sample in samples[:4]]).max() < 1e-3
 
 

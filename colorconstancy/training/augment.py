@@ -1,8 +1,6 @@
 """Turn labelled raw thumbnails into varied raw frames, as other cameras would see them."""
 
 import math
-from functools import cache
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,12 +15,6 @@ _VIVID = (
     (-0.6, 0, 0.6),
     (0.8, 0, 0.4),
 )
-
-
-@cache
-def constant(values: tuple[Any, ...], device: torch.device) -> Tensor:
-    """Return numbers as a tensor, sent to their device only once: a CUDA graph cannot send."""
-    return torch.tensor(values, dtype=torch.float32, device=device)
 
 
 def uniform(low: float, high: float, like: Tensor) -> Tensor:
@@ -72,7 +64,7 @@ def crop(images: Tensor, size: int, smallest: float, as_paper: bool = False) -> 
     y = steps[:, None, None] * side
     turned = torch.cat([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], 3)
     height, width = images.shape[2:]
-    aspect = min(height, width) / constant((width, height), images.device)
+    aspect = min(height, width) / images.new_tensor([width, height])
     centre = torch.cat([uniform(-1, 1, images), uniform(-1, 1, images)], 3) * (1 - side * aspect)
     grid = turned * aspect + centre
     # Thumbnails are point samples, while a large image is averaged down: learn both.
@@ -162,8 +154,7 @@ def vivid(scenes: Tensor) -> Tensor:
     relief = (shading / mean_level(scenes) + 0.05).log()
     patches = scenes.new_empty(len(scenes), 3, 4, 4).normal_()
     patches = interpolate(patches, scenes.shape[2:], mode="bicubic", align_corners=True)
-    picks = torch.randint(len(_VIVID), (len(scenes),), device=scenes.device)
-    hue = constant(_VIVID, scenes.device)[picks, :, None, None]
+    hue = scenes.new_tensor(_VIVID)[torch.randint(len(_VIVID), (len(scenes),)), :, None, None]
     hue = hue * uniform(0.7, 1.4, scenes) + gains(0.15, scenes).log()
     # Such surfaces are paler where they are brighter, and shift in hue from place to place.
     drift = hue * uniform(-0.3, 0.1, scenes) + gains(0.08, scenes).log()
@@ -189,7 +180,7 @@ def vignette(images: Tensor, probability: float) -> Tensor:
 
 def paint(scenes: Tensor, probability: float) -> Tensor:
     """Put a large object into some white-balanced scenes: skin or wood, or of any colour."""
-    warm = constant((1.45, 1, 0.68), scenes.device)[:, None, None] ** uniform(0.5, 1.8, scenes)
+    warm = scenes.new_tensor([1.45, 1, 0.68])[:, None, None] ** uniform(0.5, 1.8, scenes)
     colour = torch.where(chance(0.5, scenes), warm * gains(0.05, scenes), gains(0.6, scenes))
     shading = scenes.mean(1, keepdim=True)
     # The scene's own shading roughens the outline.

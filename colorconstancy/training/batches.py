@@ -22,6 +22,7 @@ from .augment import (
 )
 from .recipe import Recipe
 from .render import photograph
+from .store import ImageStore
 
 _CLOSE_UP = 0.3
 """The smallest crop for photos, which are often close-ups. The datasets have few."""
@@ -48,29 +49,30 @@ def _simulate(scenes: Tensor, lights: Tensor, recipe: Recipe) -> tuple[Tensor, T
 
 
 def draw(
-    recipe: Recipe, lights: Tensor, is_photo: Tensor, *groups: Tensor
+    store: ImageStore, picks: Tensor, recipe: Recipe, device: torch.device
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Turn an `ImageStore.batch` into new images, their illuminants and their photo flags."""
+    """Return a batch of images, their illuminants and their photo flags."""
     size, as_paper = recipe.crop_size, recipe.augmentation == "paper"
     assert size is not None  # train has settled it.
 
-    def balanced_crops(part: slice, smallest: float) -> Tensor:
-        chosen = groups[part] if len(groups) > 1 else [groups[0][part]]
-        crops = torch.cat([crop(group, size, smallest, as_paper) for group in chosen])
-        return crops / lights[part]
+    def balanced_crops(picks: Tensor, smallest: float) -> tuple[Tensor, Tensor]:
+        groups = store.read(picks, device)
+        crops = torch.cat([crop(group, size, smallest, as_paper) for group in groups])
+        lights = store.lights[picks].to(device)[..., None, None]
+        return crops / lights, lights
 
-    lights, count = lights[..., None, None], round(recipe.photo_share * len(lights))
-    to_render, raw = slice(count), slice(count, None)
+    count = round(recipe.photo_share * len(picks))
+    to_render, raw = picks[:count], picks[count:]
     parts = []
-    if count < len(lights):
-        scenes = balanced_crops(raw, recipe.smallest_crop)
+    if len(raw):
+        scenes, lights = balanced_crops(raw, recipe.smallest_crop)
         if as_paper:
-            frames = relight_as_paper(scenes, lights[raw], recipe.relighting)
+            frames = relight_as_paper(scenes, lights, recipe.relighting)
         else:
-            frames = _simulate(splice(scenes, 0.5), lights[raw], recipe)
-        parts.append((*frames, is_photo[raw]))
-    if count:
-        scenes = splice(balanced_crops(to_render, _CLOSE_UP), 0.25)
+            frames = _simulate(splice(scenes, 0.5), lights, recipe)
+        parts.append((*frames, store.is_photo[raw].to(device)))
+    if len(to_render):
+        scenes = splice(balanced_crops(to_render, _CLOSE_UP)[0], 0.25)
         if _invents(recipe):
             scenes = restyle(torch.where(chance(0.5, scenes), recompose(scenes), scenes))
         parts.append(photograph(scenes, with_vivid=_invents(recipe)))
@@ -82,7 +84,7 @@ def with_second_views(
     images: Tensor, lights: Tensor, is_photo: Tensor, recipe: Recipe
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Add another view of every sixth image to the end of a batch, and return their indices too."""
-    repeated = torch.arange(0, len(images) if _invents(recipe) else 0, 6, device=images.device)
+    repeated = torch.arange(0, len(images) if _invents(recipe) else 0, 6)
     return (
         torch.cat([images, second_view(images[repeated])]),
         torch.cat([lights, lights[repeated]]),

@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,12 @@ from torch.nn.parallel import DistributedDataParallel
 from tqdm.auto import trange
 
 from .._files import replacing
-from ..fc4.networks import CascadeFC4
 from . import checkpoint as checkpoints
 from . import cluster
 from .batches import draw, with_second_views
 from .loss import loss_of
 from .optimizer import Optimizer
 from .recipe import Recipe
-from .replay import Replayed
 from .store import ImageStore
 
 _SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -59,7 +56,8 @@ class Descent:
         if saved := cluster.from_leader(lambda: path and checkpoints.load(path, identity)):
             optimizer.restore(saved.tensors)
             errors = saved.errors
-        backpropagate = self._backpropagation(network, store)
+        forward: Any = network if cluster.size() == 1 else DistributedDataParallel(network)
+        forward = torch.compile(forward) if self.compile else forward
         bar = {"initial": len(errors), "total": recipe.steps, "disable": not self.progress}
         steps = trange(len(errors), recipe.steps, desc="training", **bar)
         saved_at = time.monotonic()
@@ -68,8 +66,12 @@ class Descent:
             seed = recipe.seed * 0x9E3779B1 + step * cluster.size() + cluster.rank() + 1
             torch.manual_seed(seed % 2**32)
             picks = torch.multinomial(odds, recipe.batch_size // cluster.size(), replacement=True)
-            error = backpropagate(*store.batch(picks, self.device))
-            optimizer.step(step)
+            batch = draw(store, picks, recipe, self.device)
+            images, lights, is_photo, repeated = with_second_views(*batch, recipe)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):
+                prediction = forward(images, is_photo)
+            loss, error = loss_of(prediction, lights, is_photo, repeated)
+            optimizer.step(loss, step)
             errors.append(round(cluster.mean(error), 3))
             steps.set_postfix_str(f"{statistics.fmean(errors[-100:]):.2f} degrees", refresh=False)
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
@@ -79,25 +81,6 @@ class Descent:
         network.load_state_dict(cluster.from_leader(network.state_dict))
         self._save(optimizer, errors, identity)
         return errors
-
-    def _backpropagation(self, network: nn.Module, store: ImageStore) -> Callable[..., Tensor]:
-        """Return a function that sets the gradients for a store's batch, and gives its error."""
-        forward: Any = network if cluster.size() == 1 else DistributedDataParallel(network)
-        forward = torch.compile(forward) if self.compile else forward
-
-        def backpropagate(*batch: Tensor) -> Tensor:
-            drawn = draw(self.recipe, *batch)
-            images, lights, is_photo, repeated = with_second_views(*drawn, self.recipe)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):
-                prediction = forward(images, is_photo)
-            loss, error = loss_of(prediction, lights, is_photo, repeated)
-            network.zero_grad()
-            loss.backward()
-            return error
-
-        if self.device.type == "cuda" and isinstance(forward, CascadeFC4) and store.has_one_shape:
-            return Replayed(backpropagate, self.device)
-        return backpropagate
 
     def _save(self, optimizer: Optimizer, errors: list[float], identity: dict[str, Any]) -> None:
         if cluster.rank() != 0:

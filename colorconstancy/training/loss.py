@@ -45,6 +45,5 @@ def loss_of(
         loss = loss + binary_cross_entropy_with_logits(odds, is_neutral, reduction="none") / 2
     total: Tensor = torch.mean(loss)
     if len(repeated):
-        first, second = estimates.index_select(0, repeated), estimates[-len(repeated) :]
-        total = total + angular_error(first, second).mean() / 2
+        total = total + angular_error(estimates[repeated], estimates[-len(repeated) :]).mean() / 2
     return total, error.detach().mean()

@@ -28,15 +28,16 @@ class Optimizer:
         share = min((number + 1) / min(100, steps / 10), 1 - number / steps)
         return self.recipe.learning_rate * (share if self.recipe.schedule == "linear" else 1)
 
-    def step(self, number: int) -> None:
-        """Descend on the network's gradients, at the step with this number."""
+    def step(self, loss: Tensor, number: int) -> None:
+        """Descend on the loss of the step with this number."""
+        self.network.zero_grad()
+        loss.backward()
         limit = 10 if self.recipe.optimizer == "muon" else torch.inf
-        norm = nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True)
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True).isfinite():
+            raise ValueError(f"Training diverged at step {number + 1}; lower the learning_rate.")
         for part in self.parts.values():
             part.param_groups[0]["lr"] = self.learning_rate(number)
             part.step()
-        if not norm.isfinite():  # Checked last, since it waits for the device.
-            raise ValueError(f"Training diverged at step {number + 1}; lower the learning_rate.")
 
     def tensors(self) -> dict[str, Tensor]:
         """Return the state of the network and of the optimisers."""

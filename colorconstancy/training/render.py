@@ -5,19 +5,7 @@ from torch import Tensor
 
 from ..color import linear_to_srgb, srgb_to_linear
 from ..fc4.networks.clues import PHOTO_GAMMA
-from .augment import (
-    chance,
-    constant,
-    drain,
-    gains,
-    jitter,
-    mean_level,
-    mix,
-    paint,
-    uniform,
-    vignette,
-    vivid,
-)
+from .augment import chance, drain, gains, jitter, mean_level, mix, paint, uniform, vignette, vivid
 
 # Round figures for what cameras add to the identity on the way from their RGB to sRGB.
 _CAMERA_TO_SRGB = ((0.65, -0.6, -0.05), (-0.2, 0.55, -0.35), (0.05, -0.55, 0.5))
@@ -57,12 +45,12 @@ def photograph(scenes: Tensor, with_vivid: bool) -> tuple[Tensor, Tensor, Tensor
         scenes = torch.where(picked, vivid(scenes), scenes)
 
     scenes = scenes / mean_level(scenes) * uniform(-2.9, -1.2, scenes).exp()
-    saturation = uniform(0.4, 1.5, scenes)[..., 0] * constant(_CAMERA_TO_SRGB, scenes.device)
+    saturation = uniform(0.4, 1.5, scenes)[..., 0] * scenes.new_tensor(_CAMERA_TO_SRGB)
     matrices = torch.eye(3, device=scenes.device) + saturation + jitter(0.1, scenes)
     curved = chance(0.85, scenes) & ~colourless
     look = matrices, uniform(0, 2, scenes) * curved, uniform(0, 0.9, scenes) * curved
 
-    warmer = constant(_WARMER, scenes.device)[:, None, None]
+    warmer = scenes.new_tensor(_WARMER)[:, None, None]
     warmth = gains(0.55, scenes)[:, :1] ** warmer
     # Cameras and people leave a little of the light's warmth in a photo that they call right.
     scenes = scenes * torch.where(is_right, (1.04 * gains(0.08, scenes)[:, :1]) ** warmer, 1)

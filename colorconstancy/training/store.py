@@ -51,9 +51,8 @@ class ImageStore:
                 self._shapes.append(small.shape)
                 flags.append(is_photo)
             file.flush()
-            self._values = np.asarray(np.memmap(file, np.float16, "r"))
+            self._values = np.memmap(file, np.float16, "r")
         self._starts = np.cumsum([0, *(shape.numel() for shape in self._shapes)])
-        self.has_one_shape = len(set(self._shapes)) == 1
         self.is_photo = torch.tensor(flags)
         self.lights = torch.tensor([sample.illuminant for sample in samples], dtype=torch.float32)
         digest.update(self.lights.numpy().tobytes())
@@ -63,11 +62,6 @@ class ImageStore:
 
     def __len__(self) -> int:
         return len(self._shapes)
-
-    def batch(self, picks: Tensor, device: torch.device) -> list[Tensor]:
-        """Return some images' lights and photo flags, and then those images as `read` does."""
-        images = self.read(picks, device)
-        return [self.lights[picks].to(device), self.is_photo[picks].to(device), *images]
 
     def read(self, picks: Tensor, device: torch.device) -> list[Tensor]:
         """Return images with a maximum of 1: as one batch if they have one shape, else one each."""
