@@ -16,13 +16,27 @@ from .recipe import Recipe
 
 FORMAT_VERSION = 2
 _KEY = "colorconstancy_checkpoint"
+# In full, since format 1 did not record its defaults and these must not follow today's.
 _FORMAT_1_RECIPE = Recipe(
+    architecture="cascade",
+    confidence="explicit",
+    pooling="weighted",
+    pretrained=False,
+    input_size=64,
+    crop_size=40,
+    smallest_crop=0.55,
     steps=12_000,
     batch_size=32,
+    optimizer="muon",
     learning_rate=3e-3,
+    schedule="linear",
     weight_decay=0.05,
     augmentation="cameras",
+    photo_share=0.3125,
+    channel_mixing=0.04,
     relighting=0.08,
+    seed=0,
+    remember_lights=False,
 )
 _FORMAT_1_FINE_TUNING = replace(
     _FORMAT_1_RECIPE,
