@@ -48,6 +48,15 @@ def test_checkpoint_resumes(tmp_path, version):
     assert [value for _, value in model.training["history"][:2]] == [5.034, 10.814]
 
 
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_checkpoint_is_not_taken_for_a_wide_run(tmp_path, version):
+    samples, start = cc.datasets.read_labels(FOLDER), FOLDER / "cascade.safetensors"
+    checkpoint = shutil.copy(FOLDER.parent / version / "step-2-of-4.checkpoint", tmp_path)
+    recipe = cc.training.Recipe(**cc.fc4.load(start).training["recipe"], wide=True)
+    with pytest.raises(ValueError, match="other wide"):
+        cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint, progress=False)
+
+
 def edited_checkpoint(path, **changes):
     """Copy the format 1 checkpoint, as if its run had been started otherwise."""
     with safe_open(FOLDER / "step-2-of-4.checkpoint", "pt") as file:

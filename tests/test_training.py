@@ -72,6 +72,15 @@ def test_baselines_need_their_own_weights(method):
             cc.estimate_illuminant(np.ones((4, 4, 3)), method, **options)
 
 
+def test_a_wide_network_is_saved_and_fine_tuned_as_one(samples, tmp_path):
+    wide = train(samples, replace(TINY, wide=True), progress=False)
+    cc.fc4.save(wide, tmp_path / "wide")
+    assert same(wide, cc.fc4.load(tmp_path / "wide"))
+    tuned = train(samples, TINY, weights=tmp_path / "wide", progress=False)
+    for model in wide, tuned:
+        assert round(sum(p.numel() for p in model.network.parameters()), -4) == 240_000
+
+
 def test_seeded(samples):
     first, again, other = (train(samples, replace(TINY, seed=s), progress=False) for s in (0, 0, 1))
     assert same(first, again)

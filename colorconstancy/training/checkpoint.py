@@ -37,6 +37,7 @@ _FORMAT_1_RECIPE = Recipe(
     relighting=0.08,
     seed=0,
     remember_lights=False,
+    wide=False,
 )
 _FORMAT_1_FINE_TUNING = replace(
     _FORMAT_1_RECIPE,
@@ -106,7 +107,7 @@ def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
     if not path.exists():
         return None
     with _record(path) as record:
-        saved = record["run"]
+        saved = {"wide": False, **record["run"]}  # Not every checkpoint names it.
         saved.pop("defaults", None)
         if record["format_version"] == 1 and run["has_photos"]:
             del saved["data"]  # Format 1 hashed them as decoded, which no release need repeat.

@@ -25,6 +25,8 @@ from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
 
+_WIDE = {"widths": (16, 48, 96), "vote_width": 24}
+
 
 def train(
     samples: Sequence[Sample],
@@ -125,7 +127,8 @@ def _start(recipe: Recipe, weights: Weights | None) -> Model:
                 f"{recipe.architecture} is fitted afresh; give no weights to start from."
             )
     elif recipe.architecture in ARCHITECTURES:
-        model = Model(build(recipe.architecture, {}), recipe.input_size)
+        settings = _WIDE if recipe.wide and recipe.architecture == "cascade" else {}
+        model = Model(build(recipe.architecture, settings), recipe.input_size)
     else:
         size = recipe.input_size if recipe.pooling == "fc" else None
         network = PaperFC4(recipe.architecture, recipe.confidence, recipe.pooling, size)

@@ -48,6 +48,8 @@ class Recipe:
     seed: int = 0
     remember_lights: bool = False
     """Have the default network favour the data's own lights, which suits one or a few cameras."""
+    wide: bool = False
+    """Give a new ``"cascade"`` 240,000 parameters rather than 90,000."""
 
     def __post_init__(self) -> None:
         for name, kind in get_type_hints(Recipe).items():
