@@ -3,17 +3,22 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 import safetensors.torch
 from safetensors import safe_open
 from scenes import error
+from torch.testing import assert_close
 
 import colorconstancy as cc
 
 FOLDER = Path(__file__).parent / "formats" / "1"
-EARLIER_DEFAULT = "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6"
+EARLIER_DEFAULTS = (
+    "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6",
+    "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a",
+)
 
 
 def test_labels():
@@ -48,21 +53,14 @@ def test_checkpoint_resumes(tmp_path, version):
     assert [value for _, value in model.training["history"][:2]] == [5.034, 10.814]
 
 
-@pytest.mark.parametrize("version", ["1", "2"])
-def test_checkpoint_is_not_taken_for_a_wide_run(tmp_path, version):
-    samples, start = cc.datasets.read_labels(FOLDER), FOLDER / "cascade.safetensors"
-    checkpoint = shutil.copy(FOLDER.parent / version / "step-2-of-4.checkpoint", tmp_path)
-    recipe = cc.training.Recipe(**cc.fc4.load(start).training["recipe"], wide=True)
-    with pytest.raises(ValueError, match="other wide"):
-        cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint, progress=False)
-
-
-def edited_checkpoint(path, **changes):
-    """Copy the format 1 checkpoint, as if its run had been started otherwise."""
-    with safe_open(FOLDER / "step-2-of-4.checkpoint", "pt") as file:
+def edited_checkpoint(path, source=FOLDER / "step-2-of-4.checkpoint", **changes):
+    """Copy a checkpoint, as if its run had been started otherwise, and before `wide` existed."""
+    with safe_open(source, "pt") as file:
         ((key, text),) = file.metadata().items()
         tensors, record = {name: file.get_tensor(name) for name in file.keys()}, json.loads(text)  # noqa: SIM118
     record["run"] |= changes
+    for settings in record["run"], record["run"].get("defaults", {}):
+        settings.pop("wide", None)
     safetensors.torch.save_file(tensors, path, {key: json.dumps(record)})
     return path
 
@@ -76,7 +74,7 @@ def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path):
         model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint)
         assert model.training["recipe"].items() >= {**earlier, "augmentation": "cameras"}.items()
         assert model.training["history"][0] == (1, 5.034)
-    with pytest.raises(ValueError, match="other batch size"):
+    with pytest.raises(ValueError, match="differs in 'batch size'"):
         cc.training.train(
             samples, replace(recipe, batch_size=8), weights=start, checkpoint=checkpoint
         )
@@ -87,14 +85,20 @@ def test_a_setting_that_was_once_a_default_is_not_taken_for_one(tmp_path):
     recipe = replace(cc.training.RECIPES["fine-tune"], steps=2, crop_size=16)
     options = {"weights": start, "checkpoint": tmp_path / "run", "progress": False}
     cc.training.train(samples, replace(recipe, learning_rate=5e-4), **options)
-    with pytest.raises(ValueError, match="other learning rate"):
+    with pytest.raises(ValueError, match="differs in 'learning rate'"):
         cc.training.train(samples, recipe, **options)
 
 
-def test_a_run_from_the_earlier_default_weights_resumes(tmp_path):
-    samples, start = cc.datasets.read_labels(FOLDER), cc.fc4.load(FOLDER / "cascade.safetensors")
-    recipe = cc.training.Recipe(**start.training["recipe"])
-    checkpoint = edited_checkpoint(tmp_path / "run", starting_weights=EARLIER_DEFAULT)
-    start.network.head.bias.data += 1
-    model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint)
-    assert model.training["history"][0] == (1, 5.034)
+@pytest.mark.parametrize("start", [None, *EARLIER_DEFAULTS])
+def test_a_run_of_the_narrow_network_resumes_as_one(tmp_path, start):
+    """Even from default weights, which are now wide."""
+    recipe = cc.training.Recipe(steps=2, batch_size=4, crop_size=16)
+    run = partial(cc.training.train, cc.datasets.read_labels(FOLDER), progress=False)
+    narrow = start and cc.fc4.Model(cc.fc4.CascadeFC4(), 64)
+    first = run(replace(recipe, wide=False), weights=narrow, checkpoint=tmp_path / "new")
+    checkpoint = edited_checkpoint(tmp_path / "old", tmp_path / "new", starting_weights=start)
+    for _ in "the migration", "what it wrote":
+        resumed = run(recipe, weights=start and "default", checkpoint=checkpoint)
+        assert_close(resumed.network.state_dict(), first.network.state_dict(), rtol=0, atol=0)
+    with pytest.raises(ValueError, match="differs in"):
+        run(recipe, weights=FOLDER / "cascade.safetensors", checkpoint=checkpoint)

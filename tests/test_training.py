@@ -72,13 +72,14 @@ def test_baselines_need_their_own_weights(method):
             cc.estimate_illuminant(np.ones((4, 4, 3)), method, **options)
 
 
-def test_a_wide_network_is_saved_and_fine_tuned_as_one(samples, tmp_path):
-    wide = train(samples, replace(TINY, wide=True), progress=False)
-    cc.fc4.save(wide, tmp_path / "wide")
-    assert same(wide, cc.fc4.load(tmp_path / "wide"))
-    tuned = train(samples, TINY, weights=tmp_path / "wide", progress=False)
-    for model in wide, tuned:
-        assert round(sum(p.numel() for p in model.network.parameters()), -4) == 240_000
+@pytest.mark.parametrize(("wide", "size"), [(True, 240_000), (False, 90_000)])
+def test_a_network_keeps_its_width_when_saved_and_fine_tuned(samples, wide, size, tmp_path):
+    first = train(samples, replace(TINY, wide=wide), progress=False)
+    cc.fc4.save(first, tmp_path / "first")
+    assert same(first, cc.fc4.load(tmp_path / "first"))
+    tuned = train(samples, replace(TINY, wide=not wide), weights=tmp_path / "first", progress=False)
+    for model in first, tuned:
+        assert round(sum(p.numel() for p in model.network.parameters()), -4) == size
 
 
 def test_seeded(samples):
@@ -120,7 +121,7 @@ def test_checkpoint_of_another_run_is_refused_and_kept(samples, tmp_path):
         (samples[1:], TINY, "data"),
         (samples, replace(TINY, seed=1), "seed"),
     ):
-        with pytest.raises(ValueError, match=f"other {cause}"):
+        with pytest.raises(ValueError, match=f"differs in '{cause}'"):
             train(data, recipe, checkpoint=tmp_path / "run", progress=False)
     assert (tmp_path / "run").read_bytes() == content
 
@@ -135,7 +136,7 @@ def test_a_photos_mask_and_levels_identify_a_run(tmp_path, change):
     changed = replace(
         sample, **{change: {"mask": mask, "black_level": 5, "white_level": 250}[change]}
     )
-    with pytest.raises(ValueError, match="other masks or levels"):
+    with pytest.raises(ValueError, match="differs in 'masks or levels'"):
         train([changed], TINY, **options)
 
 

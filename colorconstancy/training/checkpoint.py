@@ -50,8 +50,11 @@ _FORMAT_1_FINE_TUNING = replace(
 _EARLIER_DEFAULT_WEIGHTS = (
     "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6",
     "93fff4b8b4d080bf6c081dafaac7a2eb72aea7fe037de612e4a6678edc60ce4b",
+    "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a",
 )
-"""A run from these resumes after an upgrade, though its weights are no longer at hand."""
+"""All of the narrow network. A run from one resumes, though they are no longer at hand."""
+_UNRECORDED = {"wide": False}
+"""What a checkpoint means by not naming a setting."""
 
 
 class Checkpoint(NamedTuple):
@@ -93,7 +96,7 @@ def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> tu
         if record["format_version"] == 1:
             earlier = _FORMAT_1_FINE_TUNING if saved["starting_weights"] else _FORMAT_1_RECIPE
         else:
-            earlier = replace(defaults, **saved.get("defaults", {}))
+            earlier = replace(defaults, **_UNRECORDED | saved.get("defaults", {}))
     kept = {
         name: value
         for name, value in asdict(earlier).items()
@@ -102,17 +105,24 @@ def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> tu
     return replace(recipe, **kept), earlier
 
 
+def earlier_default_weights(path: Path | None) -> str | None:
+    """Return the hash of a run's starting weights, if they were an earlier release's default."""
+    if path is None or not path.exists():
+        return None
+    with _record(path) as record:
+        start = record["run"]["starting_weights"]
+    return start if start in _EARLIER_DEFAULT_WEIGHTS else None
+
+
 def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
     """Return a run's checkpoint, if there is one."""
     if not path.exists():
         return None
     with _record(path) as record:
-        saved = {"wide": False, **record["run"]}  # Not every checkpoint names it.
+        saved = _UNRECORDED | record["run"]
         saved.pop("defaults", None)
         if record["format_version"] == 1 and run["has_photos"]:
             del saved["data"]  # Format 1 hashed them as decoded, which no release need repeat.
-        if saved["starting_weights"] in _EARLIER_DEFAULT_WEIGHTS and run["starting_weights"]:
-            del saved["starting_weights"]
         if changed := [key for key, value in saved.items() if run[key] != value]:
-            raise ValueError(f"it is from a run with other {changed[0].replace('_', ' ')}")
+            raise ValueError(f"its run differs in {changed[0].replace('_', ' ')!r}")
         return Checkpoint(safetensors.torch.load(path.read_bytes()), record["errors"])

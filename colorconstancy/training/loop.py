@@ -20,7 +20,7 @@ from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
 from .batches import odds
-from .checkpoint import with_its_defaults
+from .checkpoint import earlier_default_weights, with_its_defaults
 from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
@@ -90,6 +90,10 @@ def train(
         )
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
+        start = None if weights is None else _sha256(model)
+        earlier = cluster.from_leader(partial(earlier_default_weights, files[0]))
+        if earlier and start == _sha256(load()):
+            model, start = replace(model, network=CascadeFC4()), earlier  # The checkpoint fills it.
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
         store = ImageStore(samples, model, recipe.augmentation == "paper", progress)
         record = {"recipe": asdict(recipe), **provenance.record(samples, model.training)}
@@ -103,7 +107,7 @@ def train(
             identity = {
                 **asdict(recipe),
                 "data": store.sha256,
-                "starting_weights": None if weights is None else _sha256(model),
+                "starting_weights": start,
                 "has_photos": bool(store.is_photo.any()),
                 "masks_or_levels": store.photo_settings,
                 "defaults": asdict(defaults),

@@ -8,8 +8,8 @@ from typing import Literal, get_args, get_type_hints
 class Recipe:
     """Everything that decides a training run's result, apart from its data.
 
-    The defaults made the default weights. The first five fields are not used when training starts
-    from weights.
+    The defaults made the default weights. The first five fields and `wide` are not used when
+    training starts from weights.
     """
 
     architecture: str = "cascade"
@@ -48,8 +48,8 @@ class Recipe:
     seed: int = 0
     remember_lights: bool = False
     """Have the default network favour the data's own lights, which suits one or a few cameras."""
-    wide: bool = False
-    """Give a new ``"cascade"`` 240,000 parameters rather than 90,000."""
+    wide: bool = True
+    """Give a ``"cascade"`` 240,000 parameters. Otherwise it has 90,000, and is a little faster."""
 
     def __post_init__(self) -> None:
         for name, kind in get_type_hints(Recipe).items():
