@@ -197,7 +197,7 @@ def test_fine_tuning_remembers_its_lights_for_raw_frames(samples, unseen, tmp_pa
     assert again.network.known.chroma.shape == (2, 3)
     again.network.remember(torch.ones(3000, 3), torch.rand(3000, 3, 2, 2).split(1000))
     assert again.network.known.chroma.shape == (2, 1000)
-    assert again.network.known.scenes.shape == (1000, 48)
+    assert again.network.known.scenes.shape == (1000, 96)
 
 
 def test_second_views_follow_their_images():

@@ -11,7 +11,7 @@ from .._files import PathLike
 
 _BUNDLED = Path(__file__).parent / "weights"
 _SHA256 = {
-    "default": "17284e896538c9cdc067e4e1ddfe25358d8a123252b18388852469d42785da7e",
+    "default": "a72a9e5e0447c63426765b2072f5a1b7d14a2f50d01b7124ff125cbda966a875",
     "squeezenet": "36819232d12603ab2276046b906a50ec776301f5f0ee14eebd6e786d9d34c223",
 }
 _CACHE_VARIABLE = "COLORCONSTANCY_CACHE"
