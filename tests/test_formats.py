@@ -53,12 +53,15 @@ def test_checkpoint_resumes(tmp_path, version):
     assert [value for _, value in model.training["history"][:2]] == [5.034, 10.814]
 
 
-def edited_checkpoint(path, source=FOLDER / "step-2-of-4.checkpoint", **changes):
+def edited_checkpoint(path, source=FOLDER / "step-2-of-4.checkpoint", version=None, **changes):
     """Copy a checkpoint, as if its run had been started otherwise, and before `wide` existed."""
     with safe_open(source, "pt") as file:
         ((key, text),) = file.metadata().items()
         tensors, record = {name: file.get_tensor(name) for name in file.keys()}, json.loads(text)  # noqa: SIM118
     record["run"] |= changes
+    if version == 1:
+        record["format_version"] = 1
+        del record["run"]["defaults"], record["run"]["remember_lights"]
     for settings in record["run"], record["run"].get("defaults", {}):
         settings.pop("wide", None)
     safetensors.torch.save_file(tensors, path, {key: json.dumps(record)})
@@ -78,6 +81,19 @@ def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path):
         cc.training.train(
             samples, replace(recipe, batch_size=8), weights=start, checkpoint=checkpoint
         )
+
+
+@pytest.mark.parametrize("start", EARLIER_DEFAULTS)
+def test_a_format_1_run_from_earlier_default_weights_resumes(tmp_path, start):
+    samples, options = cc.datasets.read_labels(FOLDER), {"progress": False}
+    recipe = cc.training.Recipe(**cc.fc4.load(FOLDER / "cascade.safetensors").training["recipe"])
+    narrow = cc.fc4.Model(cc.fc4.CascadeFC4((16, 32, 48), 16), 64)
+    first = cc.training.train(samples, recipe, weights=narrow, checkpoint=tmp_path / "a", **options)
+    checkpoint = edited_checkpoint(tmp_path / "b", tmp_path / "a", 1, starting_weights=start)
+    resumed = cc.training.train(
+        samples, recipe, weights="default", checkpoint=checkpoint, **options
+    )
+    assert_close(resumed.network.state_dict(), first.network.state_dict(), rtol=0, atol=0)
 
 
 def test_a_setting_that_was_once_a_default_is_not_taken_for_one(tmp_path):

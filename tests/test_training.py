@@ -120,6 +120,7 @@ def test_checkpoint_of_another_run_is_refused_and_kept(samples, tmp_path):
     for data, recipe, cause in (
         (samples[1:], TINY, "data"),
         (samples, replace(TINY, seed=1), "seed"),
+        (samples, replace(TINY, wide=not TINY.wide), "wide"),
     ):
         with pytest.raises(ValueError, match=f"differs in '{cause}'"):
             train(data, recipe, checkpoint=tmp_path / "run", progress=False)

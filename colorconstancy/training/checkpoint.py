@@ -53,8 +53,15 @@ _EARLIER_DEFAULT_WEIGHTS = (
     "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a",
 )
 """All of the narrow network. A run from one resumes, though they are no longer at hand."""
-_UNRECORDED = {"wide": False}
-"""What a checkpoint means by not naming a setting."""
+
+
+class Origin(NamedTuple):
+    """What a run began with, which may have been an earlier release."""
+
+    recipe: Recipe
+    defaults: Recipe
+    earlier_default_weights: str | None = None
+    """The hash of its starting weights, if they were the default then and are no longer."""
 
 
 class Checkpoint(NamedTuple):
@@ -72,6 +79,13 @@ def save(path: Path, checkpoint: Checkpoint, run: dict[str, Any]) -> None:
         draft.write_bytes(safetensors.torch.save(checkpoint.tensors, {_KEY: record}))
 
 
+def _completed(run: dict[str, Any], version: int) -> dict[str, Any]:
+    """Add the settings that came after a run began, with the values that leave it as it was."""
+    first = asdict(_FORMAT_1_FINE_TUNING if run["starting_weights"] else _FORMAT_1_RECIPE)
+    later = {name: value for name, value in first.items() if name not in run}
+    return run | later | {"defaults": first if version == 1 else later | run.get("defaults", {})}
+
+
 @contextmanager
 def _record(path: Path) -> Iterator[dict[str, Any]]:
     """Read a checkpoint's record, and name the file in any error that using it raises."""
@@ -80,38 +94,27 @@ def _record(path: Path) -> Iterator[dict[str, Any]]:
             record = json.loads(file.metadata()[_KEY])
         if record["format_version"] not in (1, FORMAT_VERSION):
             raise ValueError(f"its format version is {record['format_version']!r}")
-        yield record
+        yield record | {"run": _completed(record["run"], record["format_version"])}
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"Cannot resume from {path}: {error}. Choose another checkpoint, or delete this one."
         ) from error
 
 
-def with_its_defaults(path: Path | None, recipe: Recipe, defaults: Recipe) -> tuple[Recipe, Recipe]:
-    """Return a recipe under the defaults that a checkpoint's run began with, and those."""
+def origin(path: Path | None, recipe: Recipe, defaults: Recipe) -> Origin:
+    """Return a checkpoint's origin: where `recipe` has today's defaults, it gets the run's."""
     if path is None or not path.exists():
-        return recipe, defaults
+        return Origin(recipe, defaults)
     with _record(path) as record:
         saved = record["run"]
-        if record["format_version"] == 1:
-            earlier = _FORMAT_1_FINE_TUNING if saved["starting_weights"] else _FORMAT_1_RECIPE
-        else:
-            earlier = replace(defaults, **_UNRECORDED | saved.get("defaults", {}))
+        earlier, start = replace(defaults, **saved["defaults"]), saved["starting_weights"]
     kept = {
         name: value
         for name, value in asdict(earlier).items()
-        if saved.get(name, value) == value and getattr(recipe, name) == getattr(defaults, name)
+        if saved[name] == value and getattr(recipe, name) == getattr(defaults, name)
     }
-    return replace(recipe, **kept), earlier
-
-
-def earlier_default_weights(path: Path | None) -> str | None:
-    """Return the hash of a run's starting weights, if they were an earlier release's default."""
-    if path is None or not path.exists():
-        return None
-    with _record(path) as record:
-        start = record["run"]["starting_weights"]
-    return start if start in _EARLIER_DEFAULT_WEIGHTS else None
+    recipe = replace(recipe, **kept)
+    return Origin(recipe, earlier, start if start in _EARLIER_DEFAULT_WEIGHTS else None)
 
 
 def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
@@ -119,8 +122,8 @@ def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:
     if not path.exists():
         return None
     with _record(path) as record:
-        saved = _UNRECORDED | record["run"]
-        saved.pop("defaults", None)
+        saved = record["run"]
+        del saved["defaults"]
         if record["format_version"] == 1 and run["has_photos"]:
             del saved["data"]  # Format 1 hashed them as decoded, which no release need repeat.
         if changed := [key for key, value in saved.items() if run[key] != value]:

@@ -20,11 +20,12 @@ from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
 from .batches import odds
-from .checkpoint import earlier_default_weights, with_its_defaults
+from .checkpoint import origin
 from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
 
+_NARROW = {"widths": (16, 32, 48), "vote_width": 16}
 _WIDE = {"widths": (16, 48, 96), "vote_width": 24}
 
 
@@ -85,15 +86,12 @@ def train(
         torch.enable_grad(),
     ):
         defaults = find_recipe(None, fine_tuning=weights is not None)
-        recipe, defaults = cluster.from_leader(
-            partial(with_its_defaults, files[0], recipe, defaults)
-        )
+        recipe, defaults, earlier = cluster.from_leader(partial(origin, files[0], recipe, defaults))
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
         start = None if weights is None else _sha256(model)
-        earlier = cluster.from_leader(partial(earlier_default_weights, files[0]))
-        if earlier and start == _sha256(load()):
-            model, start = replace(model, network=CascadeFC4()), earlier  # The checkpoint fills it.
+        if earlier and start == _sha256(load()):  # The checkpoint will fill the network.
+            model, start = replace(model, network=build("cascade", _NARROW)), earlier
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
         store = ImageStore(samples, model, recipe.augmentation == "paper", progress)
         record = {"recipe": asdict(recipe), **provenance.record(samples, model.training)}
@@ -131,7 +129,8 @@ def _start(recipe: Recipe, weights: Weights | None) -> Model:
                 f"{recipe.architecture} is fitted afresh; give no weights to start from."
             )
     elif recipe.architecture in ARCHITECTURES:
-        settings = _WIDE if recipe.wide and recipe.architecture == "cascade" else {}
+        widths = _WIDE if recipe.wide else _NARROW
+        settings = widths if recipe.architecture == "cascade" else {}
         model = Model(build(recipe.architecture, settings), recipe.input_size)
     else:
         size = recipe.input_size if recipe.pooling == "fc" else None
