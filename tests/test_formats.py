@@ -63,7 +63,8 @@ def edited_checkpoint(path, source=FOLDER / "step-2-of-4.checkpoint", version=No
         record["format_version"] = 1
         del record["run"]["defaults"], record["run"]["remember_lights"]
     for settings in record["run"], record["run"].get("defaults", {}):
-        settings.pop("wide", None)
+        for later in "wide", "keep_statistics":
+            settings.pop(later, None)
     safetensors.torch.save_file(tensors, path, {key: json.dumps(record)})
     return path
 
@@ -76,6 +77,7 @@ def test_a_run_keeps_the_defaults_that_it_began_with(tmp_path):
     for _ in "the migration", "what it wrote":
         model = cc.training.train(samples, recipe, weights=start, checkpoint=checkpoint)
         assert model.training["recipe"].items() >= {**earlier, "augmentation": "cameras"}.items()
+        assert not model.training["recipe"]["keep_statistics"]
         assert model.training["history"][0] == (1, 5.034)
     with pytest.raises(ValueError, match="differs in 'batch size'"):
         cc.training.train(

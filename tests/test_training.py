@@ -65,6 +65,15 @@ def test_fine_tuning_helps_and_leaves_its_start_alone(samples, unseen):
     assert tuned.training["start"]["datasets"] == start.training["datasets"]
 
 
+@pytest.mark.parametrize("keep", [True, False])
+def test_batch_statistics_are_kept_if_asked(samples, keep):
+    tuned = train(samples, replace(TINY, keep_statistics=keep), weights="default", progress=False)
+    before, after = cc.fc4.load().network.state_dict(), tuned.network.state_dict()
+    moved = {name.split(".")[-1] for name in before if not torch.equal(before[name], after[name])}
+    assert "weight" in moved
+    assert ("running_mean" in moved) != keep
+
+
 @pytest.mark.parametrize("method", ["ffcc", "corrected_moments"])
 def test_baselines_need_their_own_weights(method):
     for options in {}, {"weights": "default"}:

@@ -84,6 +84,14 @@ def _training(parser: ArgumentParser, weights: str) -> None:
         help="default, fine-tune (the default with --weights), squeezenet, paper, paper-alexnet, "
         "ffcc or corrected_moments",
     )
+    add(
+        "--scenes-from",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="LABELS.csv",
+        help="other cameras' raw frames, to train on under the lights of yours",
+    )
     add("--steps", type=int, help="override the recipe's")
     add("--seed", type=int, help="override the recipe's")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="any field of the recipe")

@@ -50,7 +50,12 @@ def train(options: Namespace) -> None:
     if cluster.rank() == 0:
         _check_free([output, curve, *([] if checkpoint.exists() else [log])], options.overwrite)
     model = training.train(
-        samples, recipe, checkpoint=checkpoint, log=log, **given(options, "weights", *_HOW)
+        samples,
+        recipe,
+        scenes_from=_samples(options.scenes_from),
+        checkpoint=checkpoint,
+        log=log,
+        **given(options, "weights", *_HOW),
     )
     if cluster.rank() == 0:
         fc4.save(model, output)
@@ -69,6 +74,7 @@ def evaluate(options: Namespace) -> None:
         options.method or "fc4",
         recipe=_recipe(options),
         also_train_on=_samples(options.also_train_on),
+        scenes_from=_samples(options.scenes_from),
         **given(options, "protocol", "per_camera", "weights", "models", *_HOW),
     )
     records = (json.dumps(report.to_dict()) for report in reports)

@@ -28,10 +28,17 @@ _CLOSE_UP = 0.3
 """The smallest crop for photos, which are often close-ups. The datasets have few."""
 
 
-def odds(samples: Sequence[Sample]) -> Tensor:
-    """Weigh samples so that a dataset is drawn from by the square root of its size."""
+def odds(samples: Sequence[Sample], borrowed: Sequence[Sample] = ()) -> Tensor:
+    """Weigh samples so that a dataset is drawn from by the square root of its size.
+
+    Any borrowed ones follow, and are half of the draws together.
+    """
     sizes = Counter(sample.dataset for sample in samples)
-    return torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
+    own = torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
+    if not borrowed:
+        return own
+    others = odds(borrowed)
+    return torch.cat([own / own.sum(), others / others.sum()])
 
 
 def _invents(recipe: Recipe) -> bool:

@@ -38,6 +38,7 @@ _FORMAT_1_RECIPE = Recipe(
     seed=0,
     remember_lights=False,
     wide=False,
+    keep_statistics=False,
 )
 _FORMAT_1_FINE_TUNING = replace(
     _FORMAT_1_RECIPE,

@@ -52,6 +52,9 @@ class Descent:
         if recipe.batch_size % cluster.size():
             raise ValueError(f"batch_size must be a multiple of the {cluster.size()} processes.")
         network.train().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for layer in network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.train(not recipe.keep_statistics)
         optimizer, errors = Optimizer(network, recipe), []
         if saved := cluster.from_leader(lambda: path and checkpoints.load(path, identity)):
             optimizer.restore(saved.tensors)

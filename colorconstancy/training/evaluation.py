@@ -33,6 +33,7 @@ def evaluate(
     weights: "Weights | None" = None,
     recipe: Recipe | str | None = None,
     also_train_on: Sequence[Sample] = (),
+    scenes_from: Sequence[Sample] = (),
     models: PathLike | None = None,
     progress: bool = True,
     **training: Any,
@@ -55,6 +56,8 @@ def evaluate(
         How to train ``"fc4"``; see `train`.
     also_train_on : sequence of Sample
         More images for every model that is trained. They are not scored.
+    scenes_from : sequence of Sample
+        Other cameras' raw frames, to relight for every model that is trained; see `train`.
     models : path, optional
         A folder for each model's weights and checkpoint, from which a second call resumes.
     progress : bool
@@ -69,7 +72,7 @@ def evaluate(
     """
     if protocol != "fixed" and protocol not in SPLITTERS:
         raise ValueError(f"Unknown protocol {protocol!r}; use fixed, {', '.join(SPLITTERS)}.")
-    if protocol == "fixed" and (recipe or also_train_on or models):
+    if protocol == "fixed" and (recipe or also_train_on or scenes_from or models):
         raise ValueError(f"The fixed protocol trains nothing; choose from {', '.join(SPLITTERS)}.")
     methods = [methods] if isinstance(methods, str) else methods
     parsed = [*map(parse_method, methods)]
@@ -77,7 +80,7 @@ def evaluate(
         find_method(name, options)
     if weights is not None and not any("weights" in own_options(m) for m, _ in parsed):
         raise ValueError("weights were given, but none of these methods is learned.")
-    job = _Job(protocol, weights, recipe, also_train_on, models, progress, training)
+    job = _Job(protocol, weights, recipe, also_train_on, scenes_from, models, progress, training)
     reports = []
     for dataset in dict.fromkeys(sample.dataset for sample in samples):
         scored = [sample for sample in samples if sample.dataset == dataset]
@@ -94,6 +97,7 @@ class _Job:
     weights: "Weights | None"
     recipe: Recipe | str | None
     also_train_on: Sequence[Sample]
+    scenes_from: Sequence[Sample]
     models: PathLike | None
     progress: bool
     training: dict[str, Any]
@@ -156,6 +160,8 @@ class _Job:
             sources |= {sample.dataset_name for sample in data}
         how = "trained" if start is None else f"{_name(start)} weights fine-tuned"
         about = f"{self.protocol}; {how} on {', '.join(sorted(sources))}"
+        if lenders := {sample.dataset_name for sample in self.scenes_from}:
+            about += f", with scenes from {', '.join(sorted(lenders))}"
         return Report(method, about, samples, np.concatenate(estimates), seen)
 
     def _train(
@@ -164,6 +170,7 @@ class _Job:
         from .loop import train
 
         options = {**self.training, "weights": start, "progress": self.progress}
+        options["scenes_from"] = self.scenes_from
         if self.models is None:
             return train(data, recipe, **options)
         Path(self.models).mkdir(parents=True, exist_ok=True)

@@ -34,6 +34,7 @@ def train(
     recipe: Recipe | str | None = None,
     *,
     weights: Weights | None = None,
+    scenes_from: Sequence[Sample] = (),
     checkpoint: PathLike | None = None,
     log: PathLike | None = None,
     device: Device = None,
@@ -54,6 +55,9 @@ def train(
         Or a name in `RECIPES`. The default is ``"default"``, or ``"fine-tune"`` given `weights`.
     weights : str, path or Model, optional
         Weights to start from, such as ``"default"``. Without them, training starts from scratch.
+    scenes_from : sequence of Sample
+        Raw frames from other cameras. They are relit with the lights of `samples` and fill half of
+        each batch, so that a network learns a camera without narrowing to its few scenes.
     checkpoint : path, optional
         A file that holds the run's state, every 30 seconds and at the end. If it exists the run
         resumes from it, and on a CPU with as many threads reaches the result of an unbroken run.
@@ -93,8 +97,9 @@ def train(
         if earlier and start == _sha256(load()):  # The checkpoint will fill the network.
             model, start = replace(model, network=build("cascade", _NARROW)), earlier
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
-        store = ImageStore(samples, model, recipe.augmentation == "paper", progress)
-        record = {"recipe": asdict(recipe), **provenance.record(samples, model.training)}
+        store = ImageStore(samples, model, recipe.augmentation == "paper", progress, scenes_from)
+        seen = provenance.record([*samples, *scenes_from], model.training)
+        record = {"recipe": asdict(recipe), **seen}
         if isinstance(network, FFCC | CorrectedMoments):
             chunks = torch.arange(len(store)).split(256)
             features = [network.features(x) for picks in chunks for x in store.read(picks, device)]
@@ -110,10 +115,10 @@ def train(
                 "masks_or_levels": store.photo_settings,
                 "defaults": asdict(defaults),
             }
-            errors = descent.run(network, store, odds(samples), identity)
+            errors = descent.run(network, store, odds(samples, scenes_from), identity)
             record["history"] = history(errors, recipe.steps)
         if isinstance(network, CascadeFC4) and recipe.remember_lights:
-            raw = torch.arange(len(store))[~store.is_photo]
+            raw = torch.arange(len(samples))[~store.is_photo[: len(samples)]]
             frames = (x for picks in raw.split(32) for x in store.read(picks, device))
             network.eval().remember(store.lights[raw], frames)
     return Model(network.cpu().eval(), model.input_size, record)

@@ -50,6 +50,8 @@ class Recipe:
     """Have the default network favour the data's own lights, which suits one or a few cameras."""
     wide: bool = True
     """Give a ``"cascade"`` 240,000 parameters. Otherwise it has 90,000, and is a little faster."""
+    keep_statistics: bool = False
+    """Leave batch normalisation's statistics as they are. A few images would mislead them."""
 
     def __post_init__(self) -> None:
         for name, kind in get_type_hints(Recipe).items():
@@ -96,6 +98,7 @@ RECIPES = {
         channel_mixing=0,
         relighting=0,
         remember_lights=True,
+        keep_statistics=True,
     ),
     "squeezenet": Recipe(
         architecture="squeezenet",

@@ -15,15 +15,28 @@ from .._threads import stream_map
 from ..datasets import Sample
 from ..fc4.model import Model
 from ..fc4.thumbnail import thumbnails
+from .borrowing import lights_for
 
 
 class ImageStore:
-    """Images in half precision, in a nameless temporary file: memory need not hold them."""
+    """Images in half precision, in a nameless temporary file: memory need not hold them.
+
+    Those of `borrowed` come last, relit with the lights of `own`.
+    """
 
     def __init__(
-        self, samples: Sequence[Sample], model: Model, originals: bool, progress: bool
+        self,
+        own: Sequence[Sample],
+        model: Model,
+        originals: bool,
+        progress: bool,
+        borrowed: Sequence[Sample] = (),
     ) -> None:
-        def shrink(sample: Sample) -> tuple[Tensor, bool]:
+        samples = [*own, *borrowed]
+        lights = [*(sample.illuminant for sample in own), *lights_for(borrowed, own)]
+
+        def shrink(number: int) -> tuple[Tensor, bool]:
+            sample = samples[number]
             pixels, description = sample.load()
             with naming(sample.image):
                 image = describe(pixels, **description)
@@ -32,12 +45,16 @@ class ImageStore:
                 small = thumbnails(image, *sampling)[0]
                 if not small.any():
                     raise ValueError("The image has no usable pixel; check its mask and levels.")
+                if borrowed and image.curve is not None:
+                    raise ValueError("This is a photo, and scenes_from works among raw frames.")
+            gains = np.divide(lights[number], sample.illuminant, dtype=np.float32)
+            small = small * torch.from_numpy(gains)[:, None, None]
             return (small * (32768 / small.max())).half(), image.curve is not None
 
         self._shapes: list[torch.Size] = []
         digest, settings, flags = hashlib.sha256(), hashlib.sha256(), []
         with tempfile.TemporaryFile() as file:
-            shrunk = stream_map(shrink, samples)
+            shrunk = stream_map(shrink, range(len(samples)))
             bar = tqdm(shrunk, "reading", len(samples), disable=not progress)
             for sample, (small, is_photo) in zip(samples, bar, strict=True):
                 file.write(content := small.numpy().tobytes())
@@ -54,7 +71,7 @@ class ImageStore:
             self._values = np.memmap(file, np.float16, "r")
         self._starts = np.cumsum([0, *(shape.numel() for shape in self._shapes)])
         self.is_photo = torch.tensor(flags)
-        self.lights = torch.tensor([sample.illuminant for sample in samples], dtype=torch.float32)
+        self.lights = torch.tensor(lights, dtype=torch.float32)
         digest.update(self.lights.numpy().tobytes())
         self.sha256 = digest.hexdigest()
         self.photo_settings = settings.hexdigest()
