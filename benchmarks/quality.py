@@ -109,14 +109,18 @@ def stability(paths, weights):
 
 
 def tuning(paths, weights):
-    """Fine-tune on 100 images of the commonest camera's first fold, and score its other folds."""
-    samples = cc.datasets.read_labels(*paths)
+    """Fine-tune on 100 images of the commonest camera's first fold, and score its other folds.
+
+    Datasets after the first lend their scenes.
+    """
+    samples, *lenders = map(cc.datasets.read_labels, paths)
+    scenes = [*itertools.chain(*lenders)]
     camera = statistics.mode(sample.camera for sample in samples)
     own = [sample for sample in samples if sample.camera == camera]
     first, rest = ([s for s in own if (s.fold == 1) == wanted] for wanted in (True, False))
     chosen = [first[i] for i in np.random.default_rng(0).permutation(len(first))[:100]]
     start = time.perf_counter()
-    tuned = cc.training.train(chosen, weights=weights, progress=False)
+    tuned = cc.training.train(chosen, weights=weights, scenes_from=scenes, progress=False)
     seconds = time.perf_counter() - start
     before, after = (
         cc.training.evaluate(rest, weights=w)[0].summary.mean for w in (weights, tuned)
