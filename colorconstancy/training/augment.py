@@ -114,9 +114,9 @@ def recompose(scenes: Tensor) -> Tensor:
     return scenes * shading ** uniform(-0.25, 0.25, scenes)
 
 
-def swap_lights(lights: Tensor) -> Tensor:
+def swap_lights(lights: Tensor, probability: float) -> Tensor:
     """Give some scenes the light of another."""
-    return torch.where(chance(0.25, lights), lights.roll(3, 0), lights)
+    return torch.where(chance(probability, lights), lights.roll(3, 0), lights)
 
 
 def sensor_flaws(frames: Tensor) -> Tensor:

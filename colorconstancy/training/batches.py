@@ -1,12 +1,8 @@
 """Draw augmented batches. All augmentation runs on the training device."""
 
-from collections import Counter
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 
-from ..datasets import Sample
 from .augment import (
     chance,
     crop,
@@ -28,19 +24,6 @@ _CLOSE_UP = 0.3
 """The smallest crop for photos, which are often close-ups. The datasets have few."""
 
 
-def odds(samples: Sequence[Sample], borrowed: Sequence[Sample] = ()) -> Tensor:
-    """Weigh samples so that a dataset is drawn from by the square root of its size.
-
-    Any borrowed ones follow, and are half of the draws together.
-    """
-    sizes = Counter(sample.dataset for sample in samples)
-    own = torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
-    if not borrowed:
-        return own
-    others = odds(borrowed)
-    return torch.cat([own / own.sum(), others / others.sum()])
-
-
 def _invents(recipe: Recipe) -> bool:
     """Test whether a recipe makes new scenes and views, beyond simulating cameras."""
     return recipe.augmentation == "scenes"
@@ -49,7 +32,7 @@ def _invents(recipe: Recipe) -> bool:
 def _simulate(scenes: Tensor, lights: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """Return white-balanced scenes as raw frames, with their lights."""
     if _invents(recipe):
-        scenes, lights = recompose(scenes), swap_lights(lights)
+        scenes, lights = recompose(scenes), swap_lights(lights, (1 - recipe.light_sharing) / 4)
     scenes = drain(scenes, 0.01)[0]
     frames, lights = other_camera(scenes, lights, recipe.channel_mixing, recipe.relighting)
     return sensor_flaws(frames) if _invents(recipe) else frames, lights
@@ -76,6 +59,9 @@ def draw(
         if as_paper:
             frames = relight_as_paper(scenes, lights, recipe.relighting)
         else:
+            if _invents(recipe) and recipe.light_sharing:
+                shared = store.pool.draw(raw).to(device)[..., None, None]
+                lights = torch.where(chance(recipe.light_sharing, lights), shared, lights)
             frames = _simulate(splice(scenes, 0.5), lights, recipe)
         parts.append((*frames, store.is_photo[raw].to(device)))
     if len(to_render):

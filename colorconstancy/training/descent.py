@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from tqdm.auto import trange
 
@@ -44,9 +44,7 @@ class Descent:
     compile: bool
     progress: bool
 
-    def run(
-        self, network: nn.Module, store: ImageStore, odds: Tensor, identity: dict[str, Any]
-    ) -> list[float]:
+    def run(self, network: nn.Module, store: ImageStore, identity: dict[str, Any]) -> list[float]:
         """Train a network in place, and return each step's error."""
         recipe, path = self.recipe, self.checkpoint
         if recipe.batch_size % cluster.size():
@@ -68,7 +66,7 @@ class Descent:
             # A seed for each step makes a resumed run draw the same batches.
             seed = recipe.seed * 0x9E3779B1 + step * cluster.size() + cluster.rank() + 1
             torch.manual_seed(seed % 2**32)
-            picks = torch.multinomial(odds, recipe.batch_size // cluster.size(), replacement=True)
+            picks = store.odds.multinomial(recipe.batch_size // cluster.size(), replacement=True)
             batch = draw(store, picks, recipe, self.device)
             images, lights, is_photo, repeated = with_second_views(*batch, recipe)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision):

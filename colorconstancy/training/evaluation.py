@@ -80,7 +80,8 @@ def evaluate(
         find_method(name, options)
     if weights is not None and not any("weights" in own_options(m) for m, _ in parsed):
         raise ValueError("weights were given, but none of these methods is learned.")
-    job = _Job(protocol, weights, recipe, also_train_on, scenes_from, models, progress, training)
+    training |= {"scenes_from": scenes_from}
+    job = _Job(protocol, weights, recipe, also_train_on, models, progress, training)
     reports = []
     for dataset in dict.fromkeys(sample.dataset for sample in samples):
         scored = [sample for sample in samples if sample.dataset == dataset]
@@ -97,7 +98,6 @@ class _Job:
     weights: "Weights | None"
     recipe: Recipe | str | None
     also_train_on: Sequence[Sample]
-    scenes_from: Sequence[Sample]
     models: PathLike | None
     progress: bool
     training: dict[str, Any]
@@ -160,7 +160,7 @@ class _Job:
             sources |= {sample.dataset_name for sample in data}
         how = "trained" if start is None else f"{_name(start)} weights fine-tuned"
         about = f"{self.protocol}; {how} on {', '.join(sorted(sources))}"
-        if lenders := {sample.dataset_name for sample in self.scenes_from}:
+        if lenders := {sample.dataset_name for sample in self.training["scenes_from"]}:
             about += f", with scenes from {', '.join(sorted(lenders))}"
         return Report(method, about, samples, np.concatenate(estimates), seen)
 
@@ -170,7 +170,6 @@ class _Job:
         from .loop import train
 
         options = {**self.training, "weights": start, "progress": self.progress}
-        options["scenes_from"] = self.scenes_from
         if self.models is None:
             return train(data, recipe, **options)
         Path(self.models).mkdir(parents=True, exist_ok=True)

@@ -19,8 +19,7 @@ from ..fc4.networks.backbones import load_imagenet
 from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
-from .batches import odds
-from .checkpoint import origin
+from .checkpoint import EARLIER_DEFAULT_WEIGHTS, origin
 from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
@@ -57,7 +56,8 @@ def train(
         Weights to start from, such as ``"default"``. Without them, training starts from scratch.
     scenes_from : sequence of Sample
         Raw frames from other cameras. They are relit with the lights of `samples` and fill half of
-        each batch, so that a network learns a camera without narrowing to its few scenes.
+        each batch, so that a network learns a camera without narrowing to its few scenes. The
+        baselines have no batches, and count every image once.
     checkpoint : path, optional
         A file that holds the run's state, every 30 seconds and at the end. If it exists the run
         resumes from it, and on a CPU with as many threads reaches the result of an unbroken run.
@@ -94,11 +94,14 @@ def train(
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
         start = None if weights is None else _sha256(model)
+        if start:  # Fine-tuning is there to learn each camera's own lights.
+            recipe = replace(recipe, light_sharing=0)
         if earlier and start == _sha256(load()):  # The checkpoint will fill the network.
-            model, start = replace(model, network=build("cascade", _NARROW)), earlier
+            widths = _WIDE if EARLIER_DEFAULT_WEIGHTS[earlier] else _NARROW
+            model, start = replace(model, network=build("cascade", widths)), earlier
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
         store = ImageStore(samples, model, recipe.augmentation == "paper", progress, scenes_from)
-        seen = provenance.record([*samples, *scenes_from], model.training)
+        seen = provenance.record(store.samples, model.training)
         record = {"recipe": asdict(recipe), **seen}
         if isinstance(network, FFCC | CorrectedMoments):
             chunks = torch.arange(len(store)).split(256)
@@ -115,10 +118,10 @@ def train(
                 "masks_or_levels": store.photo_settings,
                 "defaults": asdict(defaults),
             }
-            errors = descent.run(network, store, odds(samples, scenes_from), identity)
+            errors = descent.run(network, store, identity)
             record["history"] = history(errors, recipe.steps)
         if isinstance(network, CascadeFC4) and recipe.remember_lights:
-            raw = torch.arange(len(samples))[~store.is_photo[: len(samples)]]
+            raw = torch.arange(len(store))[store.is_own & ~store.is_photo]
             frames = (x for picks in raw.split(32) for x in store.read(picks, device))
             network.eval().remember(store.lights[raw], frames)
     return Model(network.cpu().eval(), model.input_size, record)

@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,13 @@ from .._threads import stream_map
 from ..datasets import Sample
 from ..fc4.model import Model
 from ..fc4.thumbnail import thumbnails
-from .borrowing import lights_for
+from .borrowing import LightPool, lights_for
+
+
+def _odds(samples: Sequence[Sample]) -> Tensor:
+    """Weigh samples so that a dataset is drawn from by the square root of its size."""
+    sizes = Counter(sample.dataset for sample in samples)
+    return torch.tensor([sizes[sample.dataset] ** -0.5 for sample in samples])
 
 
 class ImageStore:
@@ -32,7 +39,12 @@ class ImageStore:
         progress: bool,
         borrowed: Sequence[Sample] = (),
     ) -> None:
-        samples = [*own, *borrowed]
+        self.samples = samples = [*own, *borrowed]
+        self.is_own = torch.arange(len(samples)) < len(own)
+        self.odds = _odds(own)
+        """How often each image is drawn. Any borrowed ones are half of the draws together."""
+        if borrowed:
+            self.odds = torch.cat([part / part.sum() for part in (self.odds, _odds(borrowed))])
         lights = [*(sample.illuminant for sample in own), *lights_for(borrowed, own)]
 
         def shrink(number: int) -> tuple[Tensor, bool]:
@@ -47,8 +59,9 @@ class ImageStore:
                     raise ValueError("The image has no usable pixel; check its mask and levels.")
                 if borrowed and image.curve is not None:
                     raise ValueError("This is a photo, and scenes_from works among raw frames.")
-            gains = np.divide(lights[number], sample.illuminant, dtype=np.float32)
-            small = small * torch.from_numpy(gains)[:, None, None]
+            if number >= len(own):
+                gains = np.divide(lights[number], sample.illuminant, dtype=np.float32)
+                small = small * torch.from_numpy(gains)[:, None, None]
             return (small * (32768 / small.max())).half(), image.curve is not None
 
         self._shapes: list[torch.Size] = []
@@ -72,6 +85,7 @@ class ImageStore:
         self._starts = np.cumsum([0, *(shape.numel() for shape in self._shapes)])
         self.is_photo = torch.tensor(flags)
         self.lights = torch.tensor(lights, dtype=torch.float32)
+        self.pool = LightPool(samples, self.lights, self.is_photo)
         digest.update(self.lights.numpy().tobytes())
         self.sha256 = digest.hexdigest()
         self.photo_settings = settings.hexdigest()
