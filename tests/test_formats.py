@@ -19,8 +19,6 @@ EARLIER_DEFAULTS = (
     "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6",
     "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a",
 )
-EARLIER_WIDE_DEFAULT = "a698a2eb4cf7d89abb05490ab83863ae33a299c7cf1dcba87d74180e680ef79e"
-LATER_SETTINGS = "wide", "keep_statistics", "light_sharing"
 
 
 def test_labels():
@@ -55,10 +53,8 @@ def test_checkpoint_resumes(tmp_path, version):
     assert [value for _, value in model.training["history"][:2]] == [5.034, 10.814]
 
 
-def edited_checkpoint(
-    path, source=FOLDER / "step-2-of-4.checkpoint", version=None, before="wide", **changes
-):
-    """Copy a checkpoint, as if its run had been started otherwise, and before a setting existed."""
+def edited_checkpoint(path, source=FOLDER / "step-2-of-4.checkpoint", version=None, **changes):
+    """Copy a checkpoint, as if its run had been started otherwise, and before `wide` existed."""
     with safe_open(source, "pt") as file:
         ((key, text),) = file.metadata().items()
         tensors, record = {name: file.get_tensor(name) for name in file.keys()}, json.loads(text)  # noqa: SIM118
@@ -67,7 +63,7 @@ def edited_checkpoint(
         record["format_version"] = 1
         del record["run"]["defaults"], record["run"]["remember_lights"]
     for settings in record["run"], record["run"].get("defaults", {}):
-        for later in LATER_SETTINGS[LATER_SETTINGS.index(before) :]:
+        for later in "wide", "keep_statistics", "light_sharing":
             settings.pop(later, None)
     safetensors.torch.save_file(tensors, path, {key: json.dumps(record)})
     return path
@@ -117,26 +113,10 @@ def test_a_run_of_the_narrow_network_resumes_as_one(tmp_path, start):
     recipe = cc.training.Recipe(steps=2, batch_size=4, crop_size=16)
     run = partial(cc.training.train, cc.datasets.read_labels(FOLDER), progress=False)
     narrow = start and cc.fc4.Model(cc.fc4.CascadeFC4(), 64)
-    first = run(
-        replace(recipe, wide=False, light_sharing=0), weights=narrow, checkpoint=tmp_path / "new"
-    )
+    first = run(replace(recipe, wide=False), weights=narrow, checkpoint=tmp_path / "new")
     checkpoint = edited_checkpoint(tmp_path / "old", tmp_path / "new", starting_weights=start)
     for _ in "the migration", "what it wrote":
         resumed = run(recipe, weights=start and "default", checkpoint=checkpoint)
         assert_close(resumed.network.state_dict(), first.network.state_dict(), rtol=0, atol=0)
     with pytest.raises(ValueError, match="differs in"):
         run(recipe, weights=FOLDER / "cascade.safetensors", checkpoint=checkpoint)
-
-
-@pytest.mark.parametrize("start", [None, EARLIER_WIDE_DEFAULT])
-def test_a_run_from_before_light_sharing_resumes_without(tmp_path, start):
-    recipe = cc.training.Recipe(steps=2, batch_size=4, crop_size=16)
-    samples, weights = cc.datasets.read_labels(FOLDER), start and "default"
-    run = partial(cc.training.train, samples, weights=weights, progress=False)
-    first = run(replace(recipe, light_sharing=0), checkpoint=tmp_path / "new")
-    checkpoint = edited_checkpoint(
-        tmp_path / "old", tmp_path / "new", before="light_sharing", starting_weights=start
-    )
-    resumed = run(recipe, checkpoint=checkpoint)
-    assert resumed.training["recipe"]["light_sharing"] == 0
-    assert_close(resumed.network.state_dict(), first.network.state_dict(), rtol=0, atol=0)

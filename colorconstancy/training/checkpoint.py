@@ -49,13 +49,12 @@ _FORMAT_1_FINE_TUNING = replace(
     channel_mixing=0.01,
     relighting=0.02,
 )
-EARLIER_DEFAULT_WEIGHTS = {
-    "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6": False,
-    "93fff4b8b4d080bf6c081dafaac7a2eb72aea7fe037de612e4a6678edc60ce4b": False,
-    "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a": False,
-    "a698a2eb4cf7d89abb05490ab83863ae33a299c7cf1dcba87d74180e680ef79e": True,
-}
-"""Whether each was wide. A run from one resumes, though they are no longer at hand."""
+_EARLIER_DEFAULT_WEIGHTS = (
+    "451853e2f8ed4b667e1bcd59538cdad80d135bde6e9f374ff0fd3cfdeeca1cc6",
+    "93fff4b8b4d080bf6c081dafaac7a2eb72aea7fe037de612e4a6678edc60ce4b",
+    "9d0b5a33c7eb456a34bfc9f1d543aeee96e98101aeea05fcbe20f15b1c083e3a",
+)
+"""All of the narrow network. A run from one resumes, though they are no longer at hand."""
 
 
 class Origin(NamedTuple):
@@ -117,7 +116,7 @@ def origin(path: Path | None, recipe: Recipe, defaults: Recipe) -> Origin:
         if saved[name] == value and getattr(recipe, name) == getattr(defaults, name)
     }
     recipe = replace(recipe, **kept)
-    return Origin(recipe, earlier, start if start in EARLIER_DEFAULT_WEIGHTS else None)
+    return Origin(recipe, earlier, start if start in _EARLIER_DEFAULT_WEIGHTS else None)
 
 
 def load(path: Path, run: dict[str, Any]) -> Checkpoint | None:

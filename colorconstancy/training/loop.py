@@ -19,7 +19,7 @@ from ..fc4.networks.backbones import load_imagenet
 from ..fc4.patches import PAPER_SIDE
 from ..fc4.runner import choose_device
 from . import cluster, provenance
-from .checkpoint import EARLIER_DEFAULT_WEIGHTS, origin
+from .checkpoint import origin
 from .descent import Descent, history
 from .recipe import Recipe, find_recipe
 from .store import ImageStore
@@ -94,11 +94,8 @@ def train(
         torch.manual_seed(recipe.seed)
         model = _start(recipe, weights)
         start = None if weights is None else _sha256(model)
-        if start:  # Fine-tuning is there to learn each camera's own lights.
-            recipe = replace(recipe, light_sharing=0)
         if earlier and start == _sha256(load()):  # The checkpoint will fill the network.
-            widths = _WIDE if EARLIER_DEFAULT_WEIGHTS[earlier] else _NARROW
-            model, start = replace(model, network=build("cascade", widths)), earlier
+            model, start = replace(model, network=build("cascade", _NARROW)), earlier
         network, recipe = model.network, replace(recipe, crop_size=_crop_size(recipe, model))
         store = ImageStore(samples, model, recipe.augmentation == "paper", progress, scenes_from)
         seen = provenance.record(store.samples, model.training)

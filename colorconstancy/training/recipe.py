@@ -8,8 +8,8 @@ from typing import Literal, get_args, get_type_hints
 class Recipe:
     """Everything that decides a training run's result, apart from its data.
 
-    The defaults made the default weights. The first five fields, `wide` and `light_sharing` are
-    not used when training starts from weights.
+    The defaults made the default weights. The first five fields and `wide` are not used when
+    training starts from weights.
     """
 
     architecture: str = "cascade"
@@ -26,7 +26,7 @@ class Recipe:
     """The side that random crops are resampled to. None suits it to the network."""
     smallest_crop: float = 0.55
     """A crop's side is log-uniform, from this share of the image's shorter side to all of it."""
-    steps: int = 14_000
+    steps: int = 18_000
     batch_size: int = 48
     """Over all processes together."""
     optimizer: Literal["muon", "adam"] = "muon"
@@ -52,7 +52,7 @@ class Recipe:
     """Give a ``"cascade"`` 240,000 parameters. Otherwise it has 90,000, and is a little faster."""
     keep_statistics: bool = False
     """Leave batch normalisation's statistics as they are. A few images would mislead them."""
-    light_sharing: float = 0.6
+    light_sharing: float = 0
     """The part of raw ``"scenes"`` that get a light of like warmth from any camera in the data."""
 
     def __post_init__(self) -> None:
